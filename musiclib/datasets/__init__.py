@@ -1,0 +1,1 @@
+"""Named corpora, their downloads, and the synthetic generators."""

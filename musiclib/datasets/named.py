@@ -1,0 +1,120 @@
+"""The seven named corpora. docs/datasets.md gives their credits and terms."""
+
+import fnmatch
+import re
+import zipfile
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+
+from musiclib.corpus import Corpus
+from musiclib.datasets.downloads import fetch
+from musiclib.errors import InputError
+from musiclib.io import midi
+from musiclib.io.reading import read
+
+
+def bundled_folder(name: str = "") -> Path:
+    """A folder of music21's corpus, found without the cost of importing music21."""
+    spec = find_spec("music21")
+    if spec is None or spec.origin is None:
+        raise InputError("the bundled corpora come with music21, which is not installed")
+    return Path(spec.origin).parent / "corpus" / name
+
+
+def _bundled(folder: str, labels: str | None) -> Corpus:
+    return _relative(read(bundled_folder(folder), labels=labels), bundled_folder())
+
+
+def _relative(corpus: Corpus, root: Path) -> Corpus:
+    """Sources that read the same on every machine."""
+    for piece in corpus:
+        piece.source = Path(piece.source).relative_to(root).as_posix()
+    corpus.skipped["source"] = [Path(s).relative_to(root).as_posix() for s in corpus.skipped.source]
+    return corpus
+
+
+def _essen() -> Corpus:
+    corpus = _bundled("essenFolksong", None)
+    for piece in corpus:
+        piece.label = re.sub(r"\d*#.*", "", piece.id)
+    return corpus
+
+
+def _nottingham() -> Corpus:
+    folder = fetch("nottingham")
+    corpus = _relative(read(folder / "Nottingham.zip"), folder.parent)
+    for piece in corpus:
+        piece.id = piece.id.rpartition("/")[2]
+        piece.label = piece.id.partition("_")[0]
+    return Corpus(sorted(corpus, key=lambda piece: piece.id), skipped=corpus.skipped)
+
+
+def _mtc_ann() -> Corpus:
+    folder = fetch("mtc-ann")
+    labels = folder / "MTC-ANN-tune-family-labels.csv"
+    # The annotators counted the notes as written, so repeats are not played out.
+    corpus = _relative(read(folder / "krn", labels=labels, repeats=False), folder.parent)
+    marks = pd.read_csv(folder / "MTC-ANN-motifs.csv")
+    motifs = {
+        "piece": marks["songid"],
+        "motif": marks["tunefamily"] + "/" + marks["motifclass"],
+        "start": marks["startindex"],
+        "end": marks["endindex"],
+    }
+    return Corpus(corpus, skipped=corpus.skipped, motifs=motifs)
+
+
+def _jkupdd() -> Corpus:
+    folder = fetch("jkupdd")
+    corpus = _relative(read(folder / "notes"), folder.parent)
+    for piece in corpus:
+        piece.label = piece.id.rpartition("-")[2]
+    return corpus
+
+
+def _bps_motif() -> Corpus:
+    folder = fetch("bps-motif")
+    return _relative(read(folder / "csv_notes"), folder.parent)
+
+
+DATASETS: dict[str, Callable[[], Corpus]] = {
+    "ryans": lambda: _bundled("ryansMammoth", "rhythm"),
+    "oneills": lambda: _bundled("oneills1850", "rhythm"),
+    "essen": _essen,
+    "nottingham": _nottingham,
+    "mtc-ann": _mtc_ann,
+    "jkupdd": _jkupdd,
+    "bps-motif": _bps_motif,
+}
+
+
+def load_dataset(name: str) -> Corpus:
+    """A named corpus. The first three ship inside music21; the others are downloaded once.
+
+    ``ryans`` and ``oneills`` are labelled by tune type, ``essen`` by source group,
+    ``nottingham`` by category, ``mtc-ann`` by tune family and ``jkupdd`` by texture.
+    ``bps-motif`` has no labels.
+    """
+    if name not in DATASETS:
+        raise InputError(f"there is no data set {name!r}; choose from {', '.join(DATASETS)}")
+    return DATASETS[name]()
+
+
+def nottingham_files() -> pd.DataFrame:
+    """What Duarte checks in each Nottingham file, by id: its tracks, resolution and tempi."""
+    rows = {}
+    with zipfile.ZipFile(fetch("nottingham") / "Nottingham.zip") as archive:
+        for name in fnmatch.filter(archive.namelist(), "*.mid"):
+            tracks = midi.tracks(archive.read(name))
+            tempi = {tempo.mspq for track in tracks for tempo in track.tempos}
+            rows[Path(name).stem] = (len(tracks), tracks[0].ticks_per_quarter, len(tempi))
+    return pd.DataFrame.from_dict(rows, "index", columns=["tracks", "resolution", "tempi"])
+
+
+def published(experiment: str) -> pd.DataFrame:
+    """Other people's figures for one experiment: item, system, measure, value, kind, source."""
+    table = pd.read_csv(Path(__file__).with_name("published.csv"), dtype={"item": str})
+    return table[table.pop("experiment") == experiment].reset_index(drop=True)

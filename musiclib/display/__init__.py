@@ -1,0 +1,1 @@
+"""Figures, notation and sound."""

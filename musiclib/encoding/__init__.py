@@ -1,0 +1,1 @@
+"""Pieces to arrays: note viewpoints, the sixteenth-note matrix, and slots."""

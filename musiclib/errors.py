@@ -1,0 +1,17 @@
+"""The one exception for bad input, and the limits past which input is refused."""
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_ZIP_BYTES = 2 * 2**30
+MAX_NOTES = 200_000
+MAX_QUARTERS = 200_000
+MAX_PLAYED_BARS = 100_000
+
+
+class InputError(ValueError):
+    """A refusal of the user's input. The message names the input and the cause."""
+
+
+def check_limit(amount: float, limit: int, unit: str) -> None:
+    """Refuse `amount` if it is past `limit`."""
+    if amount > limit:
+        raise InputError(f"too large: more than the limit of {limit:,} {unit}")

@@ -1,0 +1,1 @@
+"""Reading and writing music, tables and models: one module a format."""

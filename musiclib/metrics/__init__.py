@@ -1,0 +1,1 @@
+"""Answers to numbers, and splits. The reference is always the first argument."""

@@ -1,0 +1,1 @@
+"""Arrays to answers: composers, the classifier, taggers, alignment and discovery."""

@@ -1,0 +1,169 @@
+"""Training and running Keras networks whose outputs are softmax heads, at each step of a sequence.
+
+Tracing a network costs seconds, so each shape is traced once in a process and then reused with
+fresh weights. Models keep only arrays. TensorFlow runs on one thread: one process a core is
+faster, and results then do not depend on the number of workers.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+# Inputs; the right answer of each head, shape (sequences, steps, heads); and each one's weight.
+Batch = tuple[list[np.ndarray], np.ndarray, np.ndarray]
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """TensorFlow's C++ side greets on the process's standard error, whatever the log level."""
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+@cache
+def libraries() -> tuple[Any, Any]:
+    """TensorFlow and Keras, loaded on first use."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with _silence():
+        import keras
+        import tensorflow as tf
+
+        with suppress(RuntimeError):  # the caller has started TensorFlow already
+            tf.config.threading.set_intra_op_parallelism_threads(1)
+            tf.config.threading.set_inter_op_parallelism_threads(1)
+        tf.zeros(1)
+    return tf, keras
+
+
+class Network:
+    """A Keras model that gives a list of logits, and its optimizer."""
+
+    def __init__(self, model: Any, optimizer: Any) -> None:
+        tf, _ = libraries()
+        self.model, self.optimizer = model, optimizer
+        optimizer.build(model.trainable_variables)
+        self._start = [variable.numpy() for variable in [*model.variables, *optimizer.variables]]
+        inputs = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in model.inputs]
+
+        def heads(values: list[Any], training: bool) -> list[Any]:
+            return tf.nest.flatten(
+                model(values if len(values) > 1 else values[0], training=training)
+            )
+
+        def learn(values: list[Any], answers: Any, weights: Any) -> Any:
+            with tf.GradientTape() as tape:
+                losses = [
+                    tf.nn.sparse_softmax_cross_entropy_with_logits(answers[..., head], logits)
+                    for head, logits in enumerate(heads(values, True))
+                ]
+                loss = tf.reduce_sum(tf.stack(losses, -1) * weights) / tf.reduce_sum(weights)
+            optimizer.apply(tape.gradient(loss, model.trainable_variables))
+            return loss
+
+        def infer(values: list[Any]) -> list[Any]:
+            return [tf.nn.log_softmax(logits) for logits in heads(values, False)]
+
+        targets = [tf.TensorSpec([None] * 3, dtype) for dtype in (tf.int32, tf.float32)]
+        self._learn = tf.function(learn, input_signature=[inputs, *targets], autograph=False)
+        self._infer = tf.function(infer, input_signature=[inputs], autograph=False)
+
+    def reset(self, rng: np.random.Generator) -> None:
+        """Forget all training: draw new weights as Keras's defaults do, and new dropout seeds."""
+        for variable, value in zip([*self.model.variables, *self.optimizer.variables], self._start):
+            if variable.name == "recurrent_kernel":
+                value = np.linalg.qr(rng.normal(size=value.shape[::-1]))[0].T
+            elif variable.name == "kernel":
+                value = rng.uniform(-1, 1, value.shape) * np.sqrt(6 / sum(value.shape[-2:]))
+            elif variable.name == "embeddings":
+                value = rng.uniform(-0.05, 0.05, value.shape)
+            elif variable.name == "seed_generator_state":
+                value = np.array([rng.integers(2**30), 0])
+            variable.assign(value)
+
+    def log_probabilities(self, inputs: list[np.ndarray]) -> list[np.ndarray]:
+        """Each head's natural logarithms, shape (sequences, steps, answers)."""
+        return [head.numpy() for head in self._infer(inputs)]
+
+    def losses(self, batch: Batch) -> np.ndarray:
+        """The loss of each right answer in nats, unweighted, shape (sequences, steps, heads)."""
+        heads = enumerate(self.log_probabilities(batch[0]))
+        return -np.concatenate(
+            [np.take_along_axis(p, batch[1][..., [h]], -1) for h, p in heads], -1
+        )
+
+    def train(
+        self,
+        epoch: Callable[[], Iterable[Batch]],
+        epochs: int,
+        validation: Sequence[Batch] = (),
+        *,
+        patience: int | None = None,
+        rates: Sequence[float] = (),
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """The trained weights, and each epoch's training and validation loss.
+
+        With `patience`, training stops after that many epochs without a better validation
+        loss, and the best weights are kept. `rates` gives each epoch's learning rate.
+        """
+        history, best, best_epoch, weights = [], np.inf, 0, None
+        total = sum(float(batch[2].sum()) for batch in validation)
+        for number in range(epochs):
+            if len(rates):
+                self.optimizer.learning_rate.assign(rates[number])
+            trained = np.mean([self._learn(*batch).numpy() for batch in epoch()])
+            checked = sum(float((self.losses(batch) * batch[2]).sum()) for batch in validation)
+            history.append((trained, checked / total if total else np.nan))
+            if patience and total:
+                if checked < best:
+                    best, best_epoch, weights = checked, number, self.model.get_weights()
+                elif number - best_epoch >= patience:
+                    break
+        if weights is not None:
+            self.model.set_weights(weights)
+        return self.model.get_weights(), np.array(history, dtype=float)
+
+
+@lru_cache(8)
+def _traced(build: Callable[..., tuple[Any, Any]], settings: tuple[Any, ...], _: int) -> Network:
+    return Network(*build(libraries()[1], *settings))
+
+
+def network(
+    build: Callable[..., tuple[Any, Any]], *settings: Any, weights: list[np.ndarray] | None = None
+) -> Network:
+    """This thread's network for ``build(keras, *settings)``, with `weights` if given."""
+    found = _traced(build, settings, threading.get_ident())
+    if weights is not None:
+        found.model.set_weights(weights)
+    return found
+
+
+def padded(sequences: Sequence[np.ndarray], fill: float = 0) -> np.ndarray:
+    """Sequences stacked into one array, the shorter ones filled out at the end."""
+    first = sequences[0]
+    batch = np.full((len(sequences), max(map(len, sequences)), *first.shape[1:]), fill, first.dtype)
+    for row, sequence in zip(batch, sequences):
+        row[: len(sequence)] = sequence
+    return batch
+
+
+def similar_lengths(
+    lengths: np.ndarray, size: int, rng: np.random.Generator | None = None
+) -> list[np.ndarray]:
+    """Batches of positions that need little padding; shuffled if there is a generator."""
+    order = np.argsort(
+        lengths * (rng.uniform(0.85, 1.15, len(lengths)) if rng else 1), kind="stable"
+    )
+    batches = np.array_split(order, -(-len(order) // size)) if len(order) else []
+    return [batches[index] for index in rng.permutation(len(batches))] if rng else batches

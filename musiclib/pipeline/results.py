@@ -1,0 +1,55 @@
+"""Where a notebook's corpus comes from, and where its tables, figures and metrics go."""
+
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+import musiclib as ml
+from musiclib.corpus import Corpus
+from musiclib.display.style import use_style
+from musiclib.io.files import write_bytes
+from musiclib.io.tables import write_table
+
+
+def open_corpus(source: str) -> Corpus:
+    """An earlier stage's Parquet file, or a named data set."""
+    return ml.load_corpus(source) if source.endswith(".parquet") else ml.load_dataset(source)
+
+
+class Results:
+    """Writes one stage's results below `reports`; with no `reports`, it only shows them."""
+
+    def __init__(self, reports: str | None, stage: str) -> None:
+        self.root, self.stage = Path(reports) if reports else None, stage
+        use_style()
+        if self.root:
+            for kind in ("tables", "figures"):
+                (self.root / kind / stage).mkdir(parents=True, exist_ok=True)
+
+    def table(self, table: pd.DataFrame, name: str, *, digits: int = 3) -> pd.DataFrame:
+        """Write a table, and return it rounded for showing."""
+        if self.root:
+            flat = table.reset_index() if any(table.index.names) else table
+            write_table(flat.round(digits + 1), self.root / "tables" / self.stage / f"{name}.csv")
+        return table.round(digits)
+
+    def headline(self, table: pd.DataFrame, name: str) -> None:
+        """Write a replication's main table, at the top of the tables' folder."""
+        if self.root:
+            write_table(table.round(4), self.root / "tables" / f"{name}.csv")
+
+    def figure(self, figure: Figure, name: str) -> None:
+        """Write a figure as PNG."""
+        if self.root:
+            sink = io.BytesIO()
+            figure.savefig(sink, format="png", metadata={"Software": None})
+            write_bytes(self.root / "figures" / self.stage / f"{name}.png", sink.getvalue())
+
+    def metrics(self, **figures: float) -> None:
+        """Write the stage's headline figures, for ``dvc metrics show``."""
+        if self.root:
+            text = json.dumps({name: round(float(v), 4) for name, v in figures.items()}, indent=1)
+            write_bytes(self.root / "metrics" / f"{self.stage}.json", f"{text}\n".encode())
