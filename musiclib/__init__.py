@@ -23,6 +23,14 @@ _HOMES = {
     "load_dataset": "datasets.named",
     "ComposerClassifier": "models.classifier",
     "LSTMComposer": "models.lstm_composer",
+    "NoteComposer": "models.note_composer",
+    "MixedComposer": "models.mixed_composer",
+    "MotifFinder": "models.motif_finder",
+    "NoteTagger": "models.note_tagger",
+    "SlotTagger": "models.slot_tagger",
+    "TuneIndex": "models.tune_index",
+    "discover": "models.discovery.methods",
+    "distinctive_patterns": "models.discovery.distinctive",
     "ViewpointComposer": "models.viewpoint_composer",
 }
 __all__ = list(_HOMES)

@@ -14,7 +14,8 @@ OPENING = 16  # intervals in an opening
 COMMONPLACE = 60  # a run that more melodies have says nothing about kinship
 
 
-def _hashes(intervals: np.ndarray, size: int) -> np.ndarray:
+def run_hashes(intervals: np.ndarray, size: int) -> np.ndarray:
+    """A hash of each run of `size` unsigned numbers."""
     count = max(len(intervals) - size + 1, 0)
     codes = np.zeros(count, np.uint64)
     for offset in range(size):
@@ -38,7 +39,7 @@ def duplicate_groups(pieces: Iterable[Piece], *, share: float = 0.5) -> np.ndarr
         for row, m in enumerate(melodies)
     ]
     owner = np.repeat(np.arange(count), [len(m) for m in melodies])
-    codes = _hashes(np.concatenate(melodies), RUN)
+    codes = run_hashes(np.concatenate(melodies), RUN)
     whole = owner[: len(codes)] == owner[RUN - 1 :]
     distinct, run = np.unique(codes[whole], return_inverse=True)
     has = sparse.csr_array(

@@ -5,6 +5,7 @@ Jobs use every core, unless the caller is inside ``joblib.parallel_config`` or t
 """
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -40,7 +41,9 @@ def run(
         return [job(*each) for each in tqdm(arguments, **progress)]
     import joblib
 
-    with _backend():
+    with _backend(), warnings.catch_warnings():
+        # joblib takes TensorFlow's size for a leak, and replaces the worker; no job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped")
         backend, n_jobs = joblib.parallel.get_active_backend()
         calls = (joblib.delayed(job)(*each) for each in arguments)
         if not backend.supports_return_generator:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from os import PathLike
@@ -106,6 +107,17 @@ class Piece:
         except (TypeError, ValueError) as error:
             raise InputError(f"{id}: {error}") from None
 
+    @classmethod
+    def from_abc(cls, text: str) -> Piece:
+        """Make a piece from typed ABC. Without a ``K:`` line, it has no sharps or flats.
+
+        >>> Piece.from_abc("G2 AB c4").melody.pitch.tolist()
+        [67, 69, 71, 72]
+        """
+        from musiclib.io.abc import read_typed
+
+        return read_typed(text)
+
     @property
     def notes(self) -> pd.DataFrame:
         """A copy of every note: onset, duration, pitch, velocity, voice."""
@@ -199,6 +211,12 @@ class Piece:
         from musiclib.io.writing import write
 
         write(self, path)
+
+    def to_musicxml(self, colours: Mapping[int, str] | None = None) -> str:
+        """The piece as MusicXML. `colours` maps rows of `notes` to colours such as "#0072B2"."""
+        from musiclib.io.musicxml_writer import dumps
+
+        return dumps(self, colours).decode()
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out what is cached, so that equal pieces travel and hash alike."""

@@ -11,6 +11,7 @@ from musiclib import harmony
 from musiclib.bars import bar_length, parse_metre
 from musiclib.errors import MAX_NOTES, MAX_PLAYED_BARS, InputError, check_limit
 from musiclib.io.abc_voice import Voice
+from musiclib.io.files import blaming
 from musiclib.io.score import assemble
 from musiclib.piece import Piece
 
@@ -220,3 +221,11 @@ def read(lines: list[str], *, repeats: bool) -> Piece:
         key=tune.key,
         voices=tuple(voice.name for voice in voices),
     )
+
+
+def read_typed(text: str) -> Piece:
+    """A tune or a fragment, whose header may be left out."""
+    with blaming(repr(text[:40])):
+        lines = [line.strip() for line in text.splitlines()]
+        has_key = any(line.startswith("K:") for line in lines)
+        return read(lines if has_key else ["K:C", *lines], repeats=True)

@@ -32,3 +32,21 @@ def draw(
         room = (rows for rows, size in zip(sets, sizes) if len(rows) + len(members) <= size)
         next(room, sets[-1]).extend(members)
     return [np.array(sorted(rows), dtype=int) for rows in sets]
+
+
+def predict_fold(
+    model: Any, pieces: Sequence[Any], labels: np.ndarray, training: np.ndarray, test: np.ndarray
+) -> np.ndarray:
+    """Fit a copy of a classifier on one fold, and give its test pieces' chances of each label.
+
+    The columns follow the sorted labels. A model with no probabilities gives 1 to its answer.
+    """
+    from sklearn.base import clone
+
+    fitted = clone(model).fit([pieces[row] for row in training], labels[training])
+    asked, classes = [pieces[row] for row in test], np.unique(labels)
+    if not hasattr(fitted, "predict_proba"):
+        return (fitted.predict(asked)[:, None] == classes).astype(float)
+    chances = np.zeros((len(asked), len(classes)))
+    chances[:, np.searchsorted(classes, fitted.classes_)] = fitted.predict_proba(asked)
+    return chances

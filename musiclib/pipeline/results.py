@@ -2,14 +2,20 @@
 
 import io
 import json
+import warnings
+from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 
 import pandas as pd
+from IPython.display import display
 from matplotlib.figure import Figure
 
 import musiclib as ml
 from musiclib.corpus import Corpus
+from musiclib.display.notation import Shown
 from musiclib.display.style import use_style
+from musiclib.errors import InputError
 from musiclib.io.files import write_bytes
 from musiclib.io.tables import write_table
 
@@ -19,12 +25,28 @@ def open_corpus(source: str) -> Corpus:
     return ml.load_corpus(source) if source.endswith(".parquet") else ml.load_dataset(source)
 
 
+def chosen_classes(corpus: Corpus, classes: Sequence[object] | None) -> list[str]:
+    """The corpus's labels, sorted; with `classes`, only those, in any letter case."""
+    labels = sorted({label for label in corpus.labels if label is not None})
+    known = {label.casefold(): label for label in labels}
+    wanted = [str(name).strip().casefold() for name in classes or labels]
+    if unknown := [name for name in wanted if name not in known]:
+        raise InputError(f"no piece has the label {unknown[0]!r}; the labels are {labels}")
+    return sorted({known[name] for name in wanted})
+
+
+def say(text: str) -> Shown:
+    """A sentence for the reader, in which users' text stays text."""
+    return Shown(f'<p class="tex2jax_ignore mathjax_ignore">{escape(text)}</p>', text)
+
+
 class Results:
     """Writes one stage's results below `reports`; with no `reports`, it only shows them."""
 
     def __init__(self, reports: str | None, stage: str) -> None:
         self.root, self.stage = Path(reports) if reports else None, stage
         use_style()
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
         if self.root:
             for kind in ("tables", "figures"):
                 (self.root / kind / stage).mkdir(parents=True, exist_ok=True)
@@ -53,3 +75,11 @@ class Results:
         if self.root:
             text = json.dumps({name: round(float(v), 4) for name, v in figures.items()}, indent=1)
             write_bytes(self.root / "metrics" / f"{self.stage}.json", f"{text}\n".encode())
+
+    def require(self, condition: object, otherwise: str) -> None:
+        """End the notebook here, without an error, if the corpus lacks what the rest needs."""
+        if not condition:
+            display(say(otherwise))
+            self.metrics()
+            warnings.filterwarnings("ignore", "To exit")
+            raise SystemExit(0)

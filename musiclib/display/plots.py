@@ -1,0 +1,82 @@
+"""Figures that several notebooks share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from musiclib.display.style import GREY
+from musiclib.harmony import pitch_name
+
+
+def name_pitches(axis: Any) -> None:
+    """Label a matplotlib x or y axis with pitch names."""
+    axis.set_major_locator(MaxNLocator(8, integer=True))
+    axis.set_major_formatter(FuncFormatter(lambda pitch, _: pitch_name(round(pitch))))
+
+
+def piano_roll(
+    notes: pd.DataFrame,
+    note_colours: Any = GREY,
+    *,
+    legend: Mapping[Any, str] | None = None,
+    title: str = "",
+    axis: Axes | None = None,
+) -> Axes:
+    """Notes as bars of time against pitch, in one colour or a colour each."""
+    axis = axis or plt.subplots(figsize=(10, 3.2))[1]
+    left, pitch = notes["onset"].to_numpy(), notes["pitch"].to_numpy()
+    right = left + np.maximum(notes["duration"].to_numpy(), 0.05)
+    corners = [(left, pitch - 0.5), (right, pitch - 0.5), (right, pitch + 0.5), (left, pitch + 0.5)]
+    boxes = list(np.transpose(corners, (2, 0, 1)))
+    axis.add_collection(PolyCollection(boxes, facecolors=note_colours, edgecolors="w", lw=0.2))
+    axis.autoscale_view()
+    axis.set(xlabel="time (quarter notes)", ylabel="pitch", title=title)
+    name_pitches(axis.yaxis)
+    if legend:
+        patches = [Patch(color=colour) for colour in legend.values()]
+        axis.legend(patches, list(map(str, legend)), loc="upper left", bbox_to_anchor=(1, 1))
+    return axis
+
+
+def confusion(
+    counts: np.ndarray, classes: Sequence[Any], *, title: str = "", axis: Axes | None = None
+) -> Axes:
+    """A confusion matrix, shaded by each true class's shares."""
+    axis = axis or plt.subplots(figsize=(6, 5))[1]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axis.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    if len(classes) <= 30:
+        axis.set_xticks(range(len(classes)), list(map(str, classes)), rotation=40, ha="right")
+        axis.set_yticks(range(len(classes)), list(map(str, classes)))
+    if len(classes) <= 12:
+        for (row, column), count in np.ndenumerate(counts):
+            ink = "white" if shares[row, column] > 0.5 else "black"
+            axis.text(column, row, f"{count:.0f}", ha="center", va="center", color=ink)
+    axis.set(xlabel="predicted", ylabel="true", title=title)
+    return axis
+
+
+def intervals(table: pd.DataFrame, measure: str, label: str) -> Axes:
+    """A point and its interval (columns `measure`, low and high) for each row of a table."""
+    axis = plt.subplots(figsize=(8, 0.9 + 0.32 * len(table)))[1]
+    errors = np.abs([table[measure] - table["low"], table["high"] - table[measure]])
+    axis.errorbar(table[measure], range(len(table)), xerr=errors, fmt="o")
+    names = [", ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in table.index]
+    axis.set_yticks(range(len(table)), names)
+    axis.set(xlabel=label, ylim=(len(table) - 0.5, -0.5))
+    axis.grid(axis="x", alpha=0.3)
+    return axis
+
+
+def diverging(values: np.ndarray, below: str, above: str) -> np.ndarray:
+    """Colours that run from pale grey at zero to `below` and `above` at the larger values."""
+    scale = LinearSegmentedColormap.from_list("", [below, "#DDDDDD", above])
+    return scale(0.5 + 0.5 * np.clip(values / (np.percentile(np.abs(values), 95) or 1), -1, 0.999))

@@ -1,0 +1,53 @@
+"""Statistics that set composed tunes beside real ones."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from musiclib import bars
+from musiclib.duplicates import run_hashes
+from musiclib.piece import Piece
+
+
+def _repeated_bars(piece: Piece) -> float:
+    if not piece.metre:
+        return np.nan
+    position = bars.locate(piece.line["onset"], piece.grid)[0].round(2)
+    starts = np.flatnonzero(np.diff((piece.line["onset"] - position).round(1))) + 1
+    contents = [bar.tobytes() for bar in np.split(np.c_[position + 0.0, piece.line["pitch"]], starts)]
+    return 100 * (1 - len(set(contents)) / len(contents))
+
+
+def describe(pieces: Iterable[Piece]) -> pd.DataFrame:
+    """A row a melody: its range, its share of steps, its pace and how much of it is repeats."""
+    rows = []
+    for piece in pieces:
+        leaps = np.abs(np.diff(piece.line["pitch"]))
+        rows.append(
+            {
+                "range (semitones)": np.ptp(piece.line["pitch"]),
+                "steps (% of moves)": 100 * np.isin(leaps, (1, 2)).sum() / max(len(leaps), 1),
+                "notes a quarter": len(piece.line) / max(piece.end - piece.line["onset"][0], 0.25),
+                "repeated bars (%)": _repeated_bars(piece),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def longest_shared_run(reference: Iterable[Piece], pieces: Iterable[Piece]) -> np.ndarray:
+    """For each piece, the most notes running whose intervals some reference melody has too."""
+
+    def steps(piece: Piece) -> np.ndarray:
+        return (np.diff(piece.line["pitch"]) + 128).astype(np.uint8)
+
+    # No interval is -128, so a zero keeps runs from reaching over two melodies.
+    known = np.concatenate([np.append(steps(piece), np.uint8(0)) for piece in reference])
+    melodies = [steps(piece) for piece in pieces]
+    longest, size = np.ones(len(melodies), int), 1
+    while len(rows := np.flatnonzero(longest == size)):
+        runs = [run_hashes(melodies[row], size) for row in rows]
+        shared = np.isin(np.concatenate(runs), run_hashes(known, size))
+        size += 1
+        longest[np.repeat(rows, [len(run) for run in runs])[shared]] = size
+    return longest

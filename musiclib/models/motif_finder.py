@@ -1,0 +1,130 @@
+"""Marking an archive's motifs from a few songs that an expert has marked."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.base import BaseEstimator
+from tqdm.auto import tqdm
+
+from musiclib.corpus import MOTIF_COLUMNS, as_pieces
+from musiclib.errors import InputError
+from musiclib.models.alignment import Tunes, shifted
+from musiclib.models.composer import check_fitted
+from musiclib.models.forest import Forest
+from musiclib.models.motif_transfer import EVIDENCE, candidates
+from musiclib.models.tune_index import TuneIndex
+from musiclib.motifs import spans_by_piece
+from musiclib.piece import Piece
+
+_CANDIDATES = 64  # examples that are aligned with a song
+_LESSONS = 600  # the most examples on which the re-scoring trains
+_ENOUGH = 150  # right candidates, below which the fixed rule serves better than trees
+_TREES = {"max_iter": 80, "max_depth": 4, "learning_rate": 0.1, "l2_regularization": 5.0}
+_RULE = {"overlapping votes": 3.0, "best likeness": 2.5, "best similarity": 2.5, "exact votes": 0.5}
+_RULE_BASE = -3.6
+
+
+class MotifFinder(BaseEstimator):
+    """Finds marked motifs in other songs, in any key, with or without a metre.
+
+    A song is aligned with its nearest examples, whose motifs are carried over as candidates.
+    Boosted trees, trained by treating each example as a new song, then score the candidates;
+    with too few related examples for that, a fixed rule does.
+
+    Parameters
+    ----------
+    relatives : how many examples vote on a song.
+    threshold : the least confidence of an occurrence that is returned.
+    strangers : the share of unrelated songs to leave unmarked. It sets the least similarity
+        that a song needs, from how alike the examples that share no motif are.
+    """
+
+    def __init__(self, *, relatives: int = 10, threshold: float = 0.45, strangers: float = 0.93) -> None:
+        self.relatives = relatives
+        self.threshold = threshold
+        self.strangers = strangers
+
+    def fit(self, pieces: Iterable[Piece], motifs: pd.DataFrame) -> Self:
+        """Learn from a table like ``corpus.motifs``. Pieces with no motif in it are not used."""
+        pieces = as_pieces(pieces)
+        marked = [pair for pair in zip(pieces, spans_by_piece(pieces, motifs)) if pair[1]]
+        if not marked:
+            raise InputError("there are no marked motifs to learn from")
+        examples, spans = zip(*sorted(marked, key=lambda pair: pair[0].id))
+        self.motifs_ = sorted({motif for own in spans for motif, _, _ in own}, key=str)
+        number = {motif: at for at, motif in enumerate(self.motifs_)}
+        self.marks_ = [np.array([(number[motif], *span) for motif, *span in own]) for own in spans]
+        self.index_ = TuneIndex().fit(examples)
+        self._learn_scoring()
+        return self
+
+    def _learn_scoring(self) -> None:
+        kinds = [set(own[:, 0].tolist()) for own in self.marks_]
+        strangers, evidence, overlaps = [], [np.empty((0, len(EVIDENCE)))], [np.empty(0)]
+        for row in range(0, len(kinds), -(-len(kinds) // _LESSONS)):
+            melody = self.index_.tunes_[row]
+            found = self.index_.nearest(melody, _CANDIDATES, _CANDIDATES)
+            rows, similarity, shifts = (values[found[0] != row] for values in found)
+            kin = np.array([bool(kinds[row] & kinds[other]) for other in rows], bool)
+            strangers += similarity[~kin][:1].tolist()
+            if kin.any():
+                spans, own = self._candidates(melody, rows, similarity, shifts)
+                evidence.append(own)
+                overlaps.append(_best_overlap(spans, self.marks_[row]))
+        usual = 0.02 + 0.02 * np.log(len(kinds))  # the nearest of more strangers is nearer
+        measured = np.quantile(strangers, self.strangers) if strangers else usual
+        trust = len(strangers) / (len(strangers) + 10)
+        self.least_similarity_ = min(trust * measured + (1 - trust) * usual, 0.4)
+        table, overlap = np.concatenate(evidence), np.concatenate(overlaps)
+        enough = min((overlap == 1).sum(), (overlap < 0.5).sum()) >= _ENOUGH
+        self.forests_ = [Forest.learn(table, overlap >= x, **_TREES) for x in (0.5, 1) if enough]
+
+    def _candidates(
+        self, melody: np.ndarray, rows: np.ndarray, similarity: np.ndarray, shifts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        rows = rows[: self.relatives][similarity[: self.relatives] > similarity[0] - 0.45]
+        relatives = [shifted(self.index_.tunes_[row], shift) for row, shift in zip(rows, shifts)]
+        return candidates(melody, relatives, [self.marks_[row] for row in rows], similarity[: len(rows)])
+
+    def _score(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The probability that each candidate is right, and a merit that favours exact bounds."""
+        if self.forests_:
+            right, exact = (expit(forest.predict(evidence)) for forest in self.forests_)
+            return right, right + 2 * exact
+        odds = _RULE_BASE + evidence @ np.array([_RULE.get(name, 0) for name in EVIDENCE])
+        return expit(odds), odds
+
+    def predict(self, pieces: Iterable[Piece]) -> pd.DataFrame:
+        """Occurrences that do not overlap: piece, motif, start, end, confidence.
+
+        The confidence is the probability that an expert marks that motif on at least half of
+        the same notes, given that the song is related to the examples.
+        """
+        check_fitted(self, "forests_")
+        pieces, found = as_pieces(pieces), []
+        tunes = Tunes.of(pieces)
+        for row, piece in enumerate(tqdm(pieces, desc="finding motifs", delay=2, leave=False)):
+            nearest = self.index_.nearest(melody := tunes[row], self.relatives, _CANDIDATES)
+            if nearest[1][0] < self.least_similarity_:
+                continue
+            spans, evidence = self._candidates(melody, *nearest)
+            confidence, merit = self._score(evidence)
+            taken, own = np.zeros(len(melody), bool), []
+            for at in np.argsort(-merit, kind="stable"):
+                motif, start, end = spans[at].tolist()
+                if confidence[at] >= self.threshold and not taken[start : end + 1].any():
+                    taken[start : end + 1] = True
+                    own.append((piece.id, self.motifs_[motif], start, end, confidence[at]))
+            found += sorted(own, key=lambda occurrence: occurrence[2])
+        table = pd.DataFrame(found, columns=[*MOTIF_COLUMNS, "confidence"])
+        return table.astype({"start": int, "end": int, "confidence": float})
+
+
+def _best_overlap(spans: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Each span's greatest intersection over union with a mark of its motif."""
+    (motif, start, end), (marked, first, last) = spans.T[..., None], marks.T
+    both = np.maximum(np.minimum(end, last) - np.maximum(start, first) + 1, 0)
+    return (both * (motif == marked) / (np.maximum(end, last) - np.minimum(start, first) + 1)).max(1)

@@ -1,0 +1,205 @@
+"""The default composer: variable-order models of many viewpoints, mixed geometrically."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from zlib import crc32
+
+import numpy as np
+from joblib import cpu_count
+
+from musiclib.corpus import as_pieces
+from musiclib.duplicates import duplicate_groups
+from musiclib.encoding.viewpoints import NEEDS_METRE, Melodies, link
+from musiclib.errors import InputError
+from musiclib.models import ngrams
+from musiclib.models.calibration import weigh_experts
+from musiclib.models.composer import Composer, check_fitted
+from musiclib.models.pitches import INTERVALS, interval_origin, opening_pitch, spread_pitches
+from musiclib.piece import Piece
+
+# What is predicted | what is given, and the most earlier notes that form its context.
+VIEWPOINTS = {
+    "interval": 2,
+    "interval length_ratio": 2,
+    "contour length_ratio": 2,
+    "length_ratio": 2,
+    "length rest": 2,
+    "degree": 2,
+    "degree interval": 1,
+    "degree above_final": 1,
+    "register": 1,
+    "interval | notes_left": 2,
+    "length | notes_left": 1,
+    "height length | notes_gone": 1,
+    "near_echo": 2,
+    "phrase_echo": 1,
+    "part_echo": 2,
+    "contour | in_four": 2,
+    "length | in_three": 1,
+    "size": 0,
+    "position": 0,
+    "length rest | position": 2,
+    "interval | position": 2,
+    "degree | strength": 2,
+    "bar_echo | position": 2,
+    "contour | bar_shape": 2,
+    "from_pulse_before | strength": 2,
+    "from_bar_start | position": 0,
+    "direction length | position bar_of_eight": 2,
+    "direction length | bar_rhythm phrase_end": 2,
+    "contour length | position bars_left": 2,
+    "above_final | position bars_left": 0,
+    "length | bar_rhythm bars_left": 1,
+}
+# These say what the next pitch is, from nothing that comes later.
+_PITCH_EXPERTS = ("interval", "interval length_ratio", "degree", "degree interval", "register")
+_BAR_PITCH_EXPERTS = ("interval | position", "degree | strength", "from_pulse_before | strength")
+_PITCH_SHARPNESS = 1.45  # a geometric mean of experts is flatter than their joint opinion
+_HELD_OUT_CELLS = 40_000  # pieces times classes; more would not change the weights
+
+
+def _names(viewpoint: str) -> tuple[list[str], list[str]]:
+    predicted, _, given = viewpoint.partition("|")
+    return predicted.split(), given.split()
+
+
+def _needs_metre(viewpoint: str) -> bool:
+    return not NEEDS_METRE.isdisjoint(viewpoint.split())
+
+
+def _symbols(melodies: Melodies, viewpoint: str) -> tuple[np.ndarray, np.ndarray]:
+    predicted, given = ([melodies.view(name) for name in names] for names in _names(viewpoint))
+    return link(*given or [np.zeros_like(melodies.pitch)]), link(*predicted)
+
+
+class ViewpointComposer(Composer):
+    """Multiple-viewpoint n-gram composers, independent of key, with or without a metre.
+
+    Every viewpoint at every order is an expert (see `musiclib.models.ngrams`). A note's surprise
+    is a weighted mean over the experts, each a blend of the class's model and of all classes
+    pooled. The weights are those that best tell the classes apart when each training tune and
+    its duplicates are left out; pieces with no metre have weights of their own. The cost of
+    naming the class, higher for a rare one, is spread over the notes.
+
+    Parameters
+    ----------
+    viewpoints : replaces `VIEWPOINTS`.
+    max_order : a cap on the earlier notes in any context.
+    """
+
+    def __init__(self, *, viewpoints: dict[str, int] | None = None, max_order: int = 2) -> None:
+        self.viewpoints = viewpoints
+        self.max_order = max_order
+
+    def _hashes(self, melodies: Melodies, viewpoint: str) -> np.ndarray:
+        return ngrams.keys(*_symbols(melodies, viewpoint), melodies.index, self.orders_[viewpoint])
+
+    def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
+        # An order that depends only on the music makes the result independent of the given one.
+        prints = [crc32(np.diff(piece.line["pitch"]).tobytes()) for piece in pieces]
+        order = np.lexsort((prints, classes))
+        pieces, classes = [pieces[row] for row in order], classes[order]
+        melodies = Melodies(pieces)
+        self.orders_ = {
+            viewpoint: min(context, self.max_order) + 1
+            for viewpoint, context in (self.viewpoints or VIEWPOINTS).items()
+            if melodies.has_metre.any() or not _needs_metre(viewpoint)
+        }
+        if all(map(_needs_metre, self.orders_)):
+            raise InputError("at least one viewpoint must work without a metre")
+        self.opening_ = opening_pitch(melodies)
+
+        groups = duplicate_groups(pieces)
+        rank = np.zeros(groups.max() + 1, int)
+        np.maximum.at(rank, groups, np.array(prints)[order])
+        held = np.lexsort((groups, rank[groups]))
+        ends = np.flatnonzero(np.diff(groups[held], append=-1)) + 1
+        ends = ends[: np.searchsorted(ends, max(_HELD_OUT_CELLS // len(self.classes_), 300)) + 1]
+        held = held[: ends[-1]]
+        spans, cuts = np.c_[melodies.bounds[held], melodies.bounds[held + 1]], np.r_[0, ends]
+
+        def learn(viewpoint: str) -> tuple[ngrams.Counts, np.ndarray]:
+            counted = (melodies.has_metre | (not _needs_metre(viewpoint)))[melodies.owner]
+            hashes, style = self._hashes(melodies, viewpoint), classes[melodies.owner]
+            return ngrams.Counts.learn(hashes, melodies.owner, style, counted, spans, cuts)
+
+        with ThreadPoolExecutor(min(cpu_count(), 8)) as threads:
+            counts, scores = zip(*threads.map(learn, self.orders_))
+        self.counts_ = dict(zip(self.orders_, counts))
+        notes, has_metre = melodies.lengths[held], melodies.has_metre[held]
+        self._weigh(np.concatenate(scores, axis=1), notes, has_metre, classes[held])
+        self.held_out_ = np.full((len(pieces), len(self.classes_)), np.nan)
+        self.held_out_[order[held]] = self._mix(scores, notes, notes, has_metre)
+
+    def _weigh(
+        self, scores: np.ndarray, notes: np.ndarray, has_metre: np.ndarray, classes: np.ndarray
+    ) -> None:
+        """Set the weights and priors: first for pieces without a metre, then for those with."""
+        evidence = scores[..., :-1] / np.sqrt(notes)[:, None, None]
+        free = ~np.repeat([*map(_needs_metre, self.orders_)], [*self.orders_.values()])
+        weights = np.zeros((2, len(self.classes_), len(free)))
+        priors = np.zeros(weights.shape[:2])
+        weights[:, :, free], priors[:] = weigh_experts(evidence[:, free], classes)
+        if not free.all() and len(set(classes[has_metre])) == len(set(classes)):
+            weights[1], priors[1] = weigh_experts(evidence[has_metre], classes[has_metre])
+        shares = weights.max(axis=1) + 1e-9 * free
+        total = shares.sum(axis=1).max()
+        self.weights_ = weights / total
+        self.pool_weights_ = shares / shares.sum(axis=1, keepdims=True)
+        self.naming_ = (priors.max(axis=1, keepdims=True) - priors) / total
+
+    def _mix(
+        self, scores: Iterable[np.ndarray], sizes: np.ndarray, notes: np.ndarray, metre: np.ndarray
+    ) -> np.ndarray:
+        """Bits per note of segments of `sizes` notes, in melodies of `notes` notes."""
+        kind, start = metre.astype(int), 0
+        total = np.zeros((len(sizes), len(self.classes_)))
+        for score in scores:
+            for expert, values in enumerate(score.transpose(1, 0, 2), start):
+                total += values[:, :-1] * self.weights_[:, :, expert][kind]
+                total += values[:, -1:] * self.pool_weights_[kind, expert, None]
+            start += score.shape[1]
+        return self.naming_[kind] / np.sqrt(notes)[:, None] - total / sizes[:, None]
+
+    def _bits(self, melodies: Melodies, cuts: np.ndarray) -> np.ndarray:
+        owner = melodies.owner[cuts[:-1]]
+        scores = (
+            counts.score(self._hashes(melodies, viewpoint), melodies.owner, cuts)
+            for viewpoint, counts in self.counts_.items()
+        )
+        return self._mix(scores, np.diff(cuts), melodies.lengths[owner], melodies.has_metre[owner])
+
+    def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:
+        melodies = Melodies(pieces)
+        return melodies.split(self._bits(melodies, np.arange(len(melodies.pitch) + 1)))
+
+    def transform(self, pieces: Iterable[Piece]) -> np.ndarray:
+        """Mean bits per note, shape (pieces, classes)."""
+        check_fitted(self, "held_out_")
+        pieces = as_pieces(pieces)
+        batches = (Melodies(pieces[start : start + 1000]) for start in range(0, len(pieces), 1000))
+        return np.vstack([self.held_out_[:0], *(self._bits(m, m.bounds) for m in batches)])
+
+    def expect_pitch(
+        self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
+    ) -> list[np.ndarray]:
+        """See `Composer.expect_pitch`. The experts on pitch have equal weight here."""
+        melodies = Melodies(pieces, written_key=True)
+        rows = melodies.last if last_only else np.arange(len(melodies.pitch))
+        candidates = interval_origin(melodies)[rows, None] + INTERVALS
+        usable = _PITCH_EXPERTS + _BAR_PITCH_EXPERTS * int(melodies.has_metre.all())
+        experts = [viewpoint for viewpoint in usable if viewpoint in self.counts_]
+        if "degree" not in experts:
+            raise InputError("predicting pitch needs the viewpoint 'degree'")
+        logs = {}
+        for viewpoint in experts:
+            names = _names(viewpoint)[0]
+            symbols = link(*(melodies.view(name, rows[:, None], candidates) for name in names))
+            hashes = ngrams.candidate_keys(self._hashes(melodies, viewpoint)[rows, :, 0], symbols)
+            scores = self.counts_[viewpoint].score(hashes, None, np.arange(len(hashes) + 1))[:, -1]
+            logs[viewpoint] = (scores[:, style] + scores[:, -1]).reshape(candidates.shape)
+        near = 2 ** (_PITCH_SHARPNESS * np.mean(list(logs.values()), axis=0))
+        first = melodies.index[rows] == 0
+        near[first] = 2 ** logs["degree"][first]
+        chances = spread_pitches(melodies, rows, near, self.opening_)
+        return list(chances[:, None]) if last_only else melodies.split(chances)
