@@ -31,6 +31,8 @@ _HOMES = {
     "TuneIndex": "models.tune_index",
     "discover": "models.discovery.methods",
     "distinctive_patterns": "models.discovery.distinctive",
+    "SymCHM": "models.discovery.symchm",
+    "Pattern": "pattern",
     "ViewpointComposer": "models.viewpoint_composer",
 }
 __all__ = list(_HOMES)

@@ -23,7 +23,9 @@ def spans_by_piece(pieces: Sequence[Piece], motifs: pd.DataFrame) -> list[list[S
         raise InputError("two pieces have the same id, so the motifs cannot tell them apart")
     spans: list[list[Span]] = [[] for _ in pieces]
     numbers = (pd.to_numeric(motifs[name], errors="coerce").tolist() for name in ("start", "end"))
-    for name, piece, motif, start, end in zip(motifs.index, motifs["piece"], motifs["motif"], *numbers):
+    for name, piece, motif, start, end in zip(
+        motifs.index, motifs["piece"], motifs["motif"], *numbers
+    ):
         if piece not in rows:
             raise InputError(f"motifs, row {name}: there is no piece {piece!r} among those given")
         if pd.isna(motif):

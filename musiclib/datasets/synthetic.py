@@ -64,7 +64,12 @@ def stage_1(files: int = 100, *, random_state: int = 0) -> tuple[Corpus, Corpus]
 
 
 def stage_2(
-    training: Corpus, test: Corpus, classes: Sequence[str], files: int = 100, *, random_state: int = 0
+    training: Corpus,
+    test: Corpus,
+    classes: Sequence[str],
+    files: int = 100,
+    *,
+    random_state: int = 0,
 ) -> tuple[Corpus, Corpus]:
     """Occurrences of some classes, joined at random into training and test files (four to one).
 
@@ -72,7 +77,10 @@ def stage_2(
     """
     rng = np.random.default_rng(random_state)
     joined = []
-    for prefix, songs, count in (("training", training, files - files // 5), ("test", test, files // 5)):
+    for prefix, songs, count in (
+        ("training", training, files - files // 5),
+        ("test", test, files // 5),
+    ):
         pool = []
         for piece, motif, start, end in songs.motifs[songs.motifs.motif.isin(classes)].values:
             notes = songs[piece].line[start : end + 1]
@@ -92,12 +100,16 @@ def variant(piece: Piece, rng: np.random.Generator, *, change: float = 0.1, id: 
     """The melody as another singer might have it: that share of its notes moved or left out."""
     line = piece.line.copy()
     moved = np.flatnonzero(rng.random(len(line)) < change)
-    line["pitch"][moved] = line["pitch"][np.clip(moved + rng.choice([-1, 1], len(moved)), 0, len(line) - 1)]
+    line["pitch"][moved] = line["pitch"][
+        np.clip(moved + rng.choice([-1, 1], len(moved)), 0, len(line) - 1)
+    ]
     kept = rng.random(len(line)) >= change / 2
     kept[0] = True
     onsets = line["onset"][kept]
     durations = np.diff(onsets, append=line["onset"][-1] + line["duration"][-1])
-    notes = note_array(onsets, durations, np.clip(line["pitch"][kept] + rng.integers(-5, 6), 0, 127))
+    notes = note_array(
+        onsets, durations, np.clip(line["pitch"][kept] + rng.integers(-5, 6), 0, 127)
+    )
     return replace(piece, array=notes, id=id or piece.id, key=None, symbols=(), melody_voice=0)
 
 
@@ -110,10 +122,27 @@ def tune_families(
     for tune in tunes:
         onsets = tune.line["onset"]
         for number in range(size):
-            piece = replace(variant(tune, rng, change=change, id=f"{tune.id}~{number}"), label=tune.id)
+            piece = replace(
+                variant(tune, rng, change=change, id=f"{tune.id}~{number}"), label=tune.id
+            )
             pieces.append(piece)
             for name, first in (("a", len(onsets) // 8), ("b", len(onsets) // 2)):
                 limits = onsets[np.minimum([first, first + 6], len(onsets) - 1)]
                 start, stop = np.searchsorted(piece.line["onset"], limits)
                 motifs += [(piece.id, f"{tune.id}/{name}", start, stop - 1)] * bool(start < stop)
     return Corpus(pieces, motifs=motifs)
+
+
+def planted(
+    notes: int = 200, size: int = 10, times: int = 3, *, random_state: int = 0
+) -> tuple[Piece, list[list[np.ndarray]]]:
+    """A random melody with one pattern planted in it in several keys; and that pattern's points."""
+    rng = np.random.default_rng(random_state)
+    pitch, length = rng.integers(50, 86, notes), rng.choice([0.25, 0.5, 0.75, 1, 1.5], notes)
+    room = notes // times
+    spans = [np.arange(size) + at * room + rng.integers(1, room - size) for at in range(times)]
+    for span in spans:
+        pitch[span], length[span] = pitch[spans[0]] + rng.integers(-4, 5), length[spans[0]]
+    onset = np.cumsum(length) - length
+    piece = Piece(note_array(onset, length, pitch), id=f"planted-{notes}-{random_state}")
+    return piece, [[np.c_[onset[span], pitch[span]] for span in spans]]

@@ -7,7 +7,6 @@ from functools import cache
 from html import escape
 from typing import Any
 
-
 from musiclib.display.sound import mp3
 from musiclib.display.style import colours
 from musiclib.piece import Piece

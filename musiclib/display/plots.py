@@ -1,5 +1,6 @@
 """Figures that several notebooks share."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,11 +10,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.patches import Patch
+from matplotlib.figure import Figure
+from matplotlib.patches import ConnectionPatch, Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from musiclib.display.style import GREY
+from musiclib.display.style import GREY, PALETTE
 from musiclib.harmony import pitch_name
+from musiclib.piece import Piece
 
 
 def name_pitches(axis: Any) -> None:
@@ -80,3 +83,24 @@ def diverging(values: np.ndarray, below: str, above: str) -> np.ndarray:
     """Colours that run from pale grey at zero to `below` and `above` at the larger values."""
     scale = LinearSegmentedColormap.from_list("", [below, "#DDDDDD", above])
     return scale(0.5 + 0.5 * np.clip(values / (np.percentile(np.abs(values), 95) or 1), -1, 0.999))
+
+
+def alignment(first: Piece, second: Piece, pairs: pd.DataFrame, *, notes: int = 100) -> Figure:
+    """The openings of two melodies, with a line between each pair from `TuneIndex.align`."""
+    pairs = pairs[(pairs["first"] < notes) & (pairs["second"] < notes)]
+    figure, axes = plt.subplots(2, figsize=(10, 5))
+    middles = []
+    for axis, piece, side in zip(axes, (first, second), ("first", "second")):
+        melody = piece.melody.head(notes)
+        same = melody.index.isin(pairs[side][pairs["same_pitch"]])
+        piano_roll(melody, np.where(same, PALETTE[0], GREY).tolist(), axis=axis)
+        axis.set(ylabel=textwrap.shorten(piece.title or piece.id, 28, placeholder="…"))
+        axis.patch.set_visible(False)
+        middles.append(
+            np.c_[melody["onset"] + melody["duration"] / 2, melody["pitch"]][pairs[side]]
+        )
+    axes[0].set(xlabel="")
+    for above, below in zip(*middles):
+        ends = (above, below, axes[0].transData, axes[1].transData)
+        figure.add_artist(ConnectionPatch(*ends, color=GREY, lw=0.4, zorder=-1, in_layout=False))
+    return figure

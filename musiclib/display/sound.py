@@ -25,7 +25,11 @@ def _tone(pitch: int, samples: int) -> np.ndarray:
     hertz = 440 * 2 ** ((pitch - 69) / 12)
     wave = np.zeros(samples, np.float32)
     for partial in range(1, min(6, int(RATE / 2 / hertz) + 1)):
-        wave += np.sin(2 * np.pi * hertz * partial * time) * np.exp(-1.6 * partial * time) / partial**1.5
+        wave += (
+            np.sin(2 * np.pi * hertz * partial * time)
+            * np.exp(-1.6 * partial * time)
+            / partial**1.5
+        )
     return wave * np.clip(np.minimum(time / 0.005, time[::-1] / 0.03), 0, 1)
 
 

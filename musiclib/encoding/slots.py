@@ -25,7 +25,7 @@ def slot_notes(piece: Piece, slots_per_quarter: int) -> np.ndarray:
 
 
 def pitch_slots(piece: Piece, slots_per_quarter: int, pitch: str) -> np.ndarray:
-    """Each slot's ``"raw"`` pitch, or 64 plus the ``"interval"`` that led to its note; or `REST`."""
+    """Each slot's ``"raw"`` pitch, or 64 plus the ``"interval"`` that led to it; or `REST`."""
     if pitch not in ("raw", "interval"):
         raise InputError(f"pitch must be 'raw' or 'interval', not {pitch!r}")
     values = piece.line["pitch"]

@@ -264,7 +264,9 @@ class Melodies:
     @cached_property
     def bar_shape(self) -> np.ndarray:
         """`bar_rhythm`, with the direction of each of those notes."""
-        moves = (self.view("direction") + 2) ** 3 * (self._bars["first"] != np.arange(len(self.pitch)))
+        moves = (self.view("direction") + 2) ** 3 * (
+            self._bars["first"] != np.arange(len(self.pitch))
+        )
         steps = (self.tick + 7) ** 5 * moves
         return link(self._sum_before(steps, self._bars["first"]), self.position)
 

@@ -50,7 +50,7 @@ def _values(layer: list[Event], cuts: list[int]) -> Iterator[Event]:
                 while cuts[cut] <= time:
                     cut += 1
                 room = min(end, cuts[cut]) - time
-                size = room if room in _VALUES else max((s for s in _PLAIN if s <= room))
+                size = room if room in _VALUES else max(s for s in _PLAIN if s <= room)
                 yield time, time + size, sounding
                 time += size
 
@@ -70,7 +70,10 @@ class _Writer:
         self.stops = np.maximum(ticks(notes["onset"] + notes["duration"]), self.starts + 1)
         lines = bars.downbeats([(grid[0][0] % bar - lead, grid[0][1]), *grid[1:]], piece.end)
         self.metres = {0: grid[0][1]} | {int(ticks(time)): metre for time, metre in lines}
-        self.lines = [*sorted(t for t in self.metres if t < self.stops.max()), int(self.stops.max())]
+        self.lines = [
+            *sorted(t for t in self.metres if t < self.stops.max()),
+            int(self.stops.max()),
+        ]
         self.symbols = {int(ticks(time)): text for time, text in piece.symbols}
 
     def part(self, part: Element, rows: np.ndarray, symbols: dict[int, str]) -> None:
@@ -88,7 +91,9 @@ class _Writer:
             self._symbol(measures[bar], text, time - self.lines[bar])
         for voice, layer in enumerate(_layers(self.starts, self.stops, rows), 1):
             values = _values(layer, self.lines)
-            for bar, events in groupby(values, lambda e: np.searchsorted(self.lines, e[0], "right")):
+            for bar, events in groupby(
+                values, lambda e: np.searchsorted(self.lines, e[0], "right")
+            ):
                 self._bar(measures[bar - 1], list(events), voice)
         _add(_add(measures[-1], "barline", location="right"), "bar-style", "light-heavy")
 
@@ -125,11 +130,17 @@ class _Writer:
             _add(_add(measure, "backup"), "duration", events[-1][1] - start)
         beat = max((p for p in bars.pulses(self.metres[start]) if p <= 1.5), default=1) * DIVISIONS
         origin = events[-1][1] if not start and len(self.lines) > 2 else start
-        beams = [(a - origin) // beat if rows and b - a in _BEAMED else None for a, b, rows in events]
+        beams = [
+            (a - origin) // beat if rows and b - a in _BEAMED else None for a, b, rows in events
+        ]
         shown: dict[int, int] = {}
-        for event, (before, own), (_, after) in zip(events, pairwise([None, *beams]), pairwise([*beams, None])):
+        for event, (before, own), (_, after) in zip(
+            events, pairwise([None, *beams]), pairwise([*beams, None])
+        ):
             joins = (own is not None and own == before, own is not None and own == after)
-            beam = {(False, True): "begin", (True, True): "continue", (True, False): "end"}.get(joins)
+            beam = {(False, True): "begin", (True, True): "continue", (True, False): "end"}.get(
+                joins
+            )
             for place, row in enumerate(event[2] or [-1]):
                 self._note(_add(measure, "note"), event, row, place > 0, voice, beam, shown)
 
@@ -152,7 +163,9 @@ class _Writer:
         if row < 0:
             _add(note, "rest")
         else:
-            ties = ["stop"] * bool(start > self.starts[row]) + ["start"] * bool(stop < self.stops[row])
+            ties = ["stop"] * bool(start > self.starts[row]) + ["start"] * bool(
+                stop < self.stops[row]
+            )
             accidental = self._pitch(_add(note, "pitch"), row, {} if "stop" in ties else shown)
         _add(note, "duration", stop - start)
         for tie in ties:

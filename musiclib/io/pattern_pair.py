@@ -30,7 +30,10 @@ def read_pairs(folder: PathName) -> Corpus:
         with blaming(path):
             rows = tables.read_rows(path)
             names = {"class": ["class", "pattern"], "duration": ["duration"]}
-            place, columns = tables.find_header(rows, names, names) or (-1, {"class": 0, "duration": 1})
+            place, columns = tables.find_header(rows, names, names) or (
+                -1,
+                {"class": 0, "duration": 1},
+            )
             for number, cells in tables.records(rows[place + 1 :], columns):
                 end = time + tables.number(cells["duration"], number, "duration")
                 if not time < end <= piece.end + 0.05:

@@ -1,8 +1,9 @@
-"""Uncertainty of a mean."""
+"""Uncertainty: of a mean, and of a model's own confidence."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 
 def mean_interval(values: Any, groups: Any = None, *, name: str = "accuracy") -> dict[str, float]:
@@ -14,3 +15,12 @@ def mean_interval(values: Any, groups: Any = None, *, name: str = "accuracy") ->
     draws = (rng.integers(len(sums), size=len(sums)) for _ in range(1000))
     low, high = np.percentile([sums[d].sum() / sizes[d].sum() for d in draws], [2.5, 97.5])
     return {name: float(values.mean()), "low": float(low), "high": float(high)}
+
+
+def reliability(right: Any, confidence: Any) -> pd.DataFrame:
+    """For each band of confidence: its answers, their mean confidence, and the share right."""
+    answers = pd.DataFrame({"confidence": np.asarray(confidence), "right": np.asarray(right)})
+    band = pd.cut(answers["confidence"], [0, 0.6, 0.8, 0.95, 1]).astype(str).rename("band")
+    return answers.groupby(band).agg(
+        answers=("right", "size"), confidence=("confidence", "mean"), right=("right", "mean")
+    )

@@ -25,7 +25,10 @@ def matched(reference: pd.DataFrame, found: pd.DataFrame, *, overlap: float = 0.
         guesses[piece, motif].append([*span, row])
     right = np.zeros(len(found), bool)
     for key in answers.keys() & guesses.keys():
-        (start, end), (first, last, rows) = np.transpose(answers[key])[..., None], np.transpose(guesses[key])
+        (start, end), (first, last, rows) = (
+            np.transpose(answers[key])[..., None],
+            np.transpose(guesses[key]),
+        )
         both = np.minimum(end, last) - np.maximum(start, first) + 1
         close = both >= overlap * (np.maximum(end, last) - np.minimum(start, first) + 1)
         pairs = linear_sum_assignment(close, maximize=True)

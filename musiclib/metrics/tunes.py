@@ -15,7 +15,9 @@ def _repeated_bars(piece: Piece) -> float:
         return np.nan
     position = bars.locate(piece.line["onset"], piece.grid)[0].round(2)
     starts = np.flatnonzero(np.diff((piece.line["onset"] - position).round(1))) + 1
-    contents = [bar.tobytes() for bar in np.split(np.c_[position + 0.0, piece.line["pitch"]], starts)]
+    contents = [
+        bar.tobytes() for bar in np.split(np.c_[position + 0.0, piece.line["pitch"]], starts)
+    ]
     return 100 * (1 - len(set(contents)) / len(contents))
 
 

@@ -63,11 +63,15 @@ def harmonize(tune: Piece, examples: list[list[Chord]]) -> Piece:
         path.insert(0, int(choices[path[0]]))
 
     struck = [at for at in range(len(path)) if at * step % bar == 0 or path[at] != path[at - 1]]
-    names = [harmony.NAMES[(tonic + chords[path[at]][0]) % 12] + chords[path[at]][1] for at in struck]
+    names = [
+        harmony.NAMES[(tonic + chords[path[at]][0]) % 12] + chords[path[at]][1] for at in struck
+    ]
     top = int(tune.line["pitch"].min()) - 1
     rows = [tuple(note) for note in tune.array[COLUMNS].tolist()]
     for name, (start, end) in zip(names, pairwise([*times[struck], tune.end])):
-        rows += [(start, end - start, top - (top - t) % 12, 55, 1) for t in harmony.chord_tones(name)]
+        rows += [
+            (start, end - start, top - (top - t) % 12, 55, 1) for t in harmony.chord_tones(name)
+        ]
     return replace(
         tune,
         array=note_array(*np.array(rows).T),

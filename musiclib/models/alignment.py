@@ -16,7 +16,7 @@ from musiclib.errors import check_limit
 from musiclib.piece import Piece
 
 PITCH, STRENGTH, LENGTH, TIMED = range(4)  # the columns of a melody
-OPEN, EXTEND = np.float32(1.8), np.float32(0.4)
+OPEN, EXTEND = np.float32(1.6), np.float32(0.5)  # a gap's first note, and each further one
 SCORED = 500  # notes; a longer melody is compared by its opening
 MAX_PAIRS = 400_000_000  # notes times notes, in an alignment that is traced
 _SHIFTS, _REACH, _LANES = 3, 24, 64
@@ -26,8 +26,8 @@ _LOW = np.float32(-1e9)
 @njit(cache=True, inline="always", fastmath=True)
 def gain(pitch: float, strength: float, length: float, timed: float) -> float:
     """What two notes gain, from their differences; `timed` is 1 if both have a metre."""
-    miss = min(abs(pitch), float32(1)) * float32(0.7) + min(abs(pitch), float32(4)) * float32(0.2)
-    miss += timed * min(abs(strength), float32(2)) * float32(0.2)
+    miss = min(abs(pitch), float32(1)) * float32(0.6) + min(abs(pitch), float32(4)) * float32(0.2)
+    miss += timed * min(abs(strength), float32(2)) * float32(0.3)
     return float32(1) - miss - min(abs(length), float32(1.5)) * float32(0.55)
 
 
@@ -93,14 +93,14 @@ def _compare(query: np.ndarray, notes: np.ndarray, starts: np.ndarray, sizes: np
     for first in range(0, len(shifts), _LANES):
         tries = np.arange(first, min(first + _LANES, len(shifts)))
         lanes = np.zeros((sizes[tries // _SHIFTS].max(), 4, _LANES), np.float32)
-        for lane, at in enumerate(tries // _SHIFTS):
-            for note in range(sizes[at]):
+        for lane, tune in enumerate(tries // _SHIFTS):
+            for note in range(sizes[tune]):
                 for column in range(4):
-                    lanes[note, column, lane] = notes[starts[at] + note, column]
+                    lanes[note, column, lane] = notes[starts[tune] + note, column]
                 lanes[note, PITCH, lane] += shifts[first + lane]
         last = _fill(query, lanes, np.empty((0, 0), np.uint8))
-        for lane, at in enumerate(tries // _SHIFTS):
-            scores[first + lane] = last[sizes[at], lane] / np.sqrt(len(query) * sizes[at])
+        for lane, tune in enumerate(tries // _SHIFTS):
+            scores[first + lane] = last[sizes[tune], lane] / np.sqrt(len(query) * sizes[tune])
     return scores.reshape(-1, _SHIFTS), shifts.reshape(-1, _SHIFTS)
 
 
@@ -178,7 +178,9 @@ class Tunes:
         """The query's score with each of these melodies, and the shift that brings each to it."""
         sizes = np.minimum(self.bounds[rows + 1] - self.bounds[rows], SCORED)
         order = np.argsort(sizes, kind="stable")
-        scores, shifts = _compare(query[:SCORED], self.notes, self.bounds[rows[order]], sizes[order])
+        scores, shifts = _compare(
+            query[:SCORED], self.notes, self.bounds[rows[order]], sizes[order]
+        )
         back = np.argsort(order)
         best = scores.argmax(axis=1)[back]
         return scores[back, best].round(5), shifts[back, best]

@@ -1,14 +1,20 @@
-"""Plain scikit-learn models that ours are measured against."""
+"""Plain methods that ours are measured against."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import mode
 
+import numpy as np
+import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from musiclib.corpus import MOTIF_COLUMNS
 from musiclib.encoding.viewpoints import NEEDS_METRE, Melodies, link
+from musiclib.motifs import spans_by_piece
 from musiclib.piece import Piece
 
 _VIEWPOINTS = ("length", "interval", "contour", "above_final", "interval length")
@@ -53,4 +59,26 @@ def _metres(pieces: Iterable[Piece]) -> list[list[str]]:
 def metre_only() -> Pipeline:
     """The commonest class among training pieces in the same metre."""
     encoder = OneHotEncoder(handle_unknown="ignore")
-    return make_pipeline(FunctionTransformer(_metres), encoder, DecisionTreeClassifier(random_state=0))
+    return make_pipeline(
+        FunctionTransformer(_metres), encoder, DecisionTreeClassifier(random_state=0)
+    )
+
+
+def exact_lookup(
+    examples: Sequence[Piece], motifs: pd.DataFrame, pieces: Iterable[Piece]
+) -> pd.DataFrame:
+    """Every place with the very intervals of a marked occurrence, under their commonest motif."""
+    seen: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    for piece, spans in zip(examples, spans_by_piece(examples, motifs)):
+        for motif, start, end in spans:
+            seen[tuple(np.diff(piece.line["pitch"][start : end + 1]).tolist())].append(motif)
+    known = {steps: mode(names) for steps, names in seen.items() if steps}
+    sizes, found = sorted({len(steps) for steps in known}, reverse=True), []
+    for piece in pieces:
+        steps, start = tuple(np.diff(piece.line["pitch"]).tolist()), 0
+        while start < len(steps):
+            fits = (steps[start : start + size] for size in sizes)
+            if run := next((run for run in fits if run in known), ()):
+                found.append((piece.id, known[run], start, start + len(run)))
+            start += len(run) + 1
+    return pd.DataFrame(found, columns=MOTIF_COLUMNS)

@@ -1,6 +1,6 @@
 """One composer for each class; the least surprised one wins."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -73,12 +73,14 @@ class ComposerClassifier(ClassifierMixin, BaseEstimator):
         if self.n_composers < 1:
             raise InputError("n_composers must be at least 1")
         classes, styles = number_classes(labels, len(pieces))
-        jobs = [(self._member(number), pieces, classes[styles]) for number in range(self.n_composers)]
+        jobs = [
+            (self._member(number), pieces, classes[styles]) for number in range(self.n_composers)
+        ]
         self.composers_ = parallel.run(Composer.fit, jobs, "composers")
         self.classes_ = classes
         notes = np.array([len(piece.line) for piece in pieces])
         self.sharpness_ = np.mean([sharpness(c.held_out_, notes, styles) for c in self.composers_])
-        odds = -self.composers_[0].held_out_ * np.sqrt(notes)[:, None] * self.sharpness_
+        odds = self._log_odds(self.composers_[0].held_out_, pieces)
         typical = np.nan_to_num(log_softmax(odds, axis=1), nan=np.log(0.5))
         self.examples_ = [
             examples_of([pieces[row] for row in rows], typical[rows, style])
@@ -113,19 +115,21 @@ class ComposerClassifier(ClassifierMixin, BaseEstimator):
         winners = vote(self._bits(pieces), self.voting)
         return self.classes_[winners]
 
-    def decision_function(self, pieces: Iterable[Piece]) -> np.ndarray:
-        """Log-odds, shape (pieces, classes); for two classes, those of the second."""
-        odds = self._log_odds(pieces)
-        return odds[:, 1] - odds[:, 0] if len(self.classes_) == 2 else odds
+    def _log_odds(self, bits: np.ndarray, pieces: Sequence[Piece]) -> np.ndarray:
+        return -bits * np.sqrt([len(piece.line) for piece in pieces])[:, None] * self.sharpness_
 
-    def _log_odds(self, pieces: Iterable[Piece]) -> np.ndarray:
+    def probabilities(self, bits: np.ndarray, pieces: Sequence[Piece]) -> np.ndarray:
+        """Calibrated probabilities from these pieces' bits, such as those of `fit_transform`."""
+        return softmax(self._log_odds(bits, pieces), axis=1)
+
+    def predict_log_proba(self, pieces: Iterable[Piece]) -> np.ndarray:
+        """The logarithm of `predict_proba`."""
         pieces = as_pieces(pieces)
-        notes = np.array([len(piece.line) for piece in pieces])
-        return -self.transform(pieces) * np.sqrt(notes)[:, None] * self.sharpness_
+        return log_softmax(self._log_odds(self.transform(pieces), pieces), axis=1)
 
     def predict_proba(self, pieces: Iterable[Piece]) -> np.ndarray:
         """Calibrated probabilities, shape (pieces, classes)."""
-        return softmax(self._log_odds(pieces), axis=1)
+        return np.exp(self.predict_log_proba(pieces))
 
     def explain(self, piece: Piece) -> pd.DataFrame:
         """A row for each note of ``piece.melody``, and a column of its bits under each class.
@@ -172,7 +176,7 @@ class ComposerClassifier(ClassifierMixin, BaseEstimator):
             lambda drafts: self.composers_[0].expect_pitch(
                 self._heard(drafts), style, last_only=True
             ),
-            lambda drafts: log_softmax(self._log_odds(drafts), axis=1)[:, style],
+            lambda drafts: self.predict_log_proba(drafts)[:, style],
             self.examples_[style],
             self.phrases_,
             songwriting.Brief(count, bars, temperature, key, opening, chords),

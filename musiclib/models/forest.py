@@ -38,15 +38,25 @@ class Forest:
 
     @classmethod
     def learn(
-        cls, rows: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None, **settings: Any
+        cls,
+        rows: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray | None = None,
+        **settings: Any,
     ) -> "Forest":
         """Fit log-odds to True and False, or else the mean of numbers."""
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
         from threadpoolctl import threadpool_limits
 
-        kind = HistGradientBoostingClassifier if targets.dtype == bool else HistGradientBoostingRegressor
+        kind = (
+            HistGradientBoostingClassifier
+            if targets.dtype == bool
+            else HistGradientBoostingRegressor
+        )
         with threadpool_limits(1):
-            model = kind(early_stopping=False, random_state=0, **settings).fit(rows, targets, weights)
+            model = kind(early_stopping=False, random_state=0, **settings).fit(
+                rows, targets, weights
+            )
         trees = [stage[0].nodes for stage in model._predictors]
         sizes = [len(tree) for tree in trees]
         roots, nodes = np.cumsum([0, *sizes[:-1]]), np.concatenate(trees)

@@ -62,7 +62,9 @@ def in_bars(piece: Piece, metre: str) -> list[dict[float, int]]:
     lines.insert(0, piece.pickup - bars.bar_length(metre))
     onsets = np.round(piece.line["onset"] * 24) / 24
     found: list[dict[float, int]] = [{} for _ in lines]
-    for bar, onset, pitch in zip(np.searchsorted(lines, onsets + 1e-6) - 1, onsets, piece.line["pitch"]):
+    for bar, onset, pitch in zip(
+        np.searchsorted(lines, onsets + 1e-6) - 1, onsets, piece.line["pitch"]
+    ):
         offset = round((onset - lines[bar]) * 24) / 24 if bar >= 0 else -1
         if 0 <= offset < bars.bar_length(metre):
             found[bar][offset] = int(pitch)

@@ -21,9 +21,14 @@ from musiclib.piece import Piece
 
 _CANDIDATES = 64  # examples that are aligned with a song
 _LESSONS = 600  # the most examples on which the re-scoring trains
-_ENOUGH = 150  # right candidates, below which the fixed rule serves better than trees
-_TREES = {"max_iter": 80, "max_depth": 4, "learning_rate": 0.1, "l2_regularization": 5.0}
-_RULE = {"overlapping votes": 3.0, "best likeness": 2.5, "best similarity": 2.5, "exact votes": 0.5}
+_USUAL_KINSHIP = -0.02  # the cut-off where the examples are too few to measure one
+_ENOUGH = 400  # right candidates, below which the fixed rule serves better than trees
+_TREES = {"max_iter": 200, "max_depth": 6, "learning_rate": 0.06, "max_features": 0.25}
+_TREES |= {"l2_regularization": 5.0, "max_bins": 63}
+# The fixed rule: a logistic regression, fitted on half of MTC-ANN's families with one or two
+# marked songs in each.
+_RULE = {"vote: half overlap": 4.4, "relatives with the motif": 3.3}
+_RULE |= {"best: fit": 1.7, "best: place apart": -3.2}
 _RULE_BASE = -3.6
 
 
@@ -37,12 +42,15 @@ class MotifFinder(BaseEstimator):
     Parameters
     ----------
     relatives : how many examples vote on a song.
-    threshold : the least confidence of an occurrence that is returned.
+    threshold : the least confidence of an occurrence that is returned. A related song's best
+        occurrence needs only half of it.
     strangers : the share of unrelated songs to leave unmarked. It sets the least similarity
-        that a song needs, from how alike the examples that share no motif are.
+        that a song needs, from what the examples reach among those that share no motif with them.
     """
 
-    def __init__(self, *, relatives: int = 10, threshold: float = 0.45, strangers: float = 0.93) -> None:
+    def __init__(
+        self, *, relatives: int = 14, threshold: float = 0.5, strangers: float = 0.9
+    ) -> None:
         self.relatives = relatives
         self.threshold = threshold
         self.strangers = strangers
@@ -62,40 +70,66 @@ class MotifFinder(BaseEstimator):
         return self
 
     def _learn_scoring(self) -> None:
+        """Treat each example as a new song: with its kin, less the nearest, and with strangers."""
         kinds = [set(own[:, 0].tolist()) for own in self.marks_]
         strangers, evidence, overlaps = [], [np.empty((0, len(EVIDENCE)))], [np.empty(0)]
         for row in range(0, len(kinds), -(-len(kinds) // _LESSONS)):
             melody = self.index_.tunes_[row]
             found = self.index_.nearest(melody, _CANDIDATES, _CANDIDATES)
-            rows, similarity, shifts = (values[found[0] != row] for values in found)
-            kin = np.array([bool(kinds[row] & kinds[other]) for other in rows], bool)
-            strangers += similarity[~kin][:1].tolist()
-            if kin.any():
-                spans, own = self._candidates(melody, rows, similarity, shifts)
+            nearest = [values[found[0] != row] for values in found]
+            kin = np.array([bool(kinds[row] & kinds[other]) for other in nearest[0]], bool)
+            if not kin.all():
+                strangers.append(nearest[1][~kin])
+            for left_out in range(min(kin.sum(), 3)):
+                kept = ~kin | (np.cumsum(kin) > left_out)
+                spans, own = self._candidates(melody, *(values[kept] for values in nearest))
                 evidence.append(own)
                 overlaps.append(_best_overlap(spans, self.marks_[row]))
-        usual = 0.02 + 0.02 * np.log(len(kinds))  # the nearest of more strangers is nearer
-        measured = np.quantile(strangers, self.strangers) if strangers else usual
-        trust = len(strangers) / (len(strangers) + 10)
-        self.least_similarity_ = min(trust * measured + (1 - trust) * usual, 0.4)
         table, overlap = np.concatenate(evidence), np.concatenate(overlaps)
-        enough = min((overlap == 1).sum(), (overlap < 0.5).sum()) >= _ENOUGH
-        self.forests_ = [Forest.learn(table, overlap >= x, **_TREES) for x in (0.5, 1) if enough]
+        right, exact = overlap >= 0.5, overlap == 1
+        self.forests_ = []
+        if min(exact.sum(), (~right).sum()) >= _ENOUGH:
+            self.forests_ = [Forest.learn(table, answers, None, **_TREES) for answers in (right, exact)]
+        kinship = [self._kinship(similarity) for similarity in strangers]
+        trust = len(kinship) / (len(kinship) + 10)
+        measured = np.quantile(kinship, self.strangers) if kinship else 0
+        self.least_kinship_ = min(trust * measured + (1 - trust) * _USUAL_KINSHIP, 0.4)
 
     def _candidates(
         self, melody: np.ndarray, rows: np.ndarray, similarity: np.ndarray, shifts: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         rows = rows[: self.relatives][similarity[: self.relatives] > similarity[0] - 0.45]
         relatives = [shifted(self.index_.tunes_[row], shift) for row, shift in zip(rows, shifts)]
-        return candidates(melody, relatives, [self.marks_[row] for row in rows], similarity[: len(rows)])
+        return candidates(
+            melody, relatives, [self.marks_[row] for row in rows], similarity[: len(rows)]
+        )
 
     def _score(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The probability that each candidate is right, and a merit that favours exact bounds."""
         if self.forests_:
             right, exact = (expit(forest.predict(evidence)) for forest in self.forests_)
-            return right, right + 2 * exact
+            return right, exact + 0.05 * right
         odds = _RULE_BASE + evidence @ np.array([_RULE.get(name, 0) for name in EVIDENCE])
         return expit(odds), odds
+
+    def _mark(
+        self, melody: np.ndarray, rows: np.ndarray, similarity: np.ndarray, shifts: np.ndarray
+    ) -> list[tuple[int, int, int, float]]:
+        """Start, end, motif and confidence of each occurrence."""
+        spans, evidence = self._candidates(melody, rows, similarity, shifts)
+        confidence, merit = self._score(evidence)
+        taken, found = np.zeros(len(melody), bool), []
+        least = np.clip(confidence.max(initial=0), self.threshold / 2, self.threshold)
+        for at in np.argsort(-merit, kind="stable"):
+            motif, start, end = spans[at].tolist()
+            if confidence[at] >= least and not taken[start : end + 1].any():
+                taken[start : end + 1] = True
+                found.append((start, end, motif, float(confidence[at])))
+        return sorted(found)
+
+    def _kinship(self, similarity: np.ndarray) -> float:
+        """The nearest example's similarity, and the next two's where a song can have several."""
+        return float(similarity[0] + similarity[: 3 if self.forests_ else 1].mean()) / 2
 
     def predict(self, pieces: Iterable[Piece]) -> pd.DataFrame:
         """Occurrences that do not overlap: piece, motif, start, end, confidence.
@@ -103,23 +137,15 @@ class MotifFinder(BaseEstimator):
         The confidence is the probability that an expert marks that motif on at least half of
         the same notes, given that the song is related to the examples.
         """
-        check_fitted(self, "forests_")
-        pieces, found = as_pieces(pieces), []
+        check_fitted(self, "least_kinship_")
+        pieces, rows = as_pieces(pieces), []
         tunes = Tunes.of(pieces)
         for row, piece in enumerate(tqdm(pieces, desc="finding motifs", delay=2, leave=False)):
-            nearest = self.index_.nearest(melody := tunes[row], self.relatives, _CANDIDATES)
-            if nearest[1][0] < self.least_similarity_:
-                continue
-            spans, evidence = self._candidates(melody, *nearest)
-            confidence, merit = self._score(evidence)
-            taken, own = np.zeros(len(melody), bool), []
-            for at in np.argsort(-merit, kind="stable"):
-                motif, start, end = spans[at].tolist()
-                if confidence[at] >= self.threshold and not taken[start : end + 1].any():
-                    taken[start : end + 1] = True
-                    own.append((piece.id, self.motifs_[motif], start, end, confidence[at]))
-            found += sorted(own, key=lambda occurrence: occurrence[2])
-        table = pd.DataFrame(found, columns=[*MOTIF_COLUMNS, "confidence"])
+            nearest = self.index_.nearest(tunes[row], self.relatives, _CANDIDATES)
+            if self._kinship(nearest[1]) >= self.least_kinship_:
+                found = self._mark(tunes[row], *nearest)
+                rows += [(piece.id, self.motifs_[m], start, end, p) for start, end, m, p in found]
+        table = pd.DataFrame(rows, columns=[*MOTIF_COLUMNS, "confidence"])
         return table.astype({"start": int, "end": int, "confidence": float})
 
 
@@ -127,4 +153,6 @@ def _best_overlap(spans: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Each span's greatest intersection over union with a mark of its motif."""
     (motif, start, end), (marked, first, last) = spans.T[..., None], marks.T
     both = np.maximum(np.minimum(end, last) - np.maximum(start, first) + 1, 0)
-    return (both * (motif == marked) / (np.maximum(end, last) - np.minimum(start, first) + 1)).max(1)
+    return (both * (motif == marked) / (np.maximum(end, last) - np.minimum(start, first) + 1)).max(
+        1
+    )

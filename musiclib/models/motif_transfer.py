@@ -5,38 +5,53 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from musiclib.models.alignment import LENGTH, STRENGTH, align, likeness, note_gain
+from musiclib.models.alignment import LENGTH, PITCH, STRENGTH, align, likeness, note_gain
 
-EVIDENCE = (
-    "exact votes",
-    "overlapping votes",
-    "votes by overlap",
-    "votes for the start",
-    "votes for the end",
-    "votes for other motifs here",
+# How a candidate compares with one marked occurrence of its motif in one relative.
+_COMPARISONS = (
+    "same span",  # these five: against where the alignment carries the occurrence
+    "half overlap",
+    "overlap",
+    "same start",
+    "same end",
+    "likeness",
+    "first note",
+    "last note",
+    "note before",
+    "note after",
+    "extra notes",
+    "time apart",
+    "place apart",
+    "strength apart",
+    "extra time",
+    "same outline",  # the same pitches, with repeated ones counted once
+    "same way in",
+    "same way out",
+    "fit",  # likeness, with the bounds' agreement
+)
+# Each is summed by the relatives' votes, and averaged over the occurrences that fit best.
+_SUMMARIES = tuple(f"{how}: {what}" for how in ("vote", "best") for what in _COMPARISONS)
+_CONTEXT = (
     "relatives with the motif",
     "its occurrences in a relative",
-    "best likeness",
-    "mean likeness",
-    "likeness of the first note",
-    "likeness of the last note",
-    "likeness of the note before",
-    "likeness of the note after",
-    "difference in notes",
-    "difference in time",
-    "difference in place",
-    "difference in first strength",
+    "votes for other motifs here",
     "best voter's similarity",
     "best similarity",
+    "lead of the nearest relative",
     "notes",
     "last note's length",
     "length of the note before",
-    "likeness less the best rival's",
-    "votes less the best rival's",
+    "first note's strength",
+    "next note's strength",
+    "first note's length",
+    "repeats the note before",
+    "first note is repeated",
 )
+EVIDENCE = (*_SUMMARIES, *_CONTEXT, *(f"against its rivals, {name}" for name in _SUMMARIES))
+_KINDS, _FIT = len(_COMPARISONS), _COMPARISONS.index("fit")
 _ECHO = 0.6  # the mean gain at which a passage is proposed wherever it lies
 _ECHOES = 4  # the most such passages for each marked occurrence
-_SOFTNESS = 0.12  # a relative this much less similar has 1/e of the vote
+_SOFTNESS = 0.08  # a relative this much less similar has 1/e of the vote
 
 
 @njit(cache=True, nogil=True)
@@ -61,12 +76,49 @@ def _propose(query: np.ndarray, other: np.ndarray, partner: np.ndarray, marks: n
         for first in np.argsort(-fits, kind="mergesort")[: _ECHOES + len(query) // 50]:
             if fits[first] >= _ECHO * (end - start + 1):
                 spans.append((motif, first, first + end - start))
-    return landed, np.array([[motif, a, b] for motif, a, b in spans], np.int64).reshape(-1, 3)
+    return landed, spans
 
 
 @njit(cache=True, inline="always")
 def _iou(start: int, end: int, first: int, last: int) -> float:
     return max(min(end, last) - max(start, first) + 1, 0) / (max(end, last) - min(start, first) + 1)
+
+
+@njit(cache=True, nogil=True)
+def _repeats(melody: np.ndarray, note: int) -> bool:
+    return 0 < note < len(melody) and melody[note, PITCH] == melody[note - 1, PITCH]
+
+
+@njit(cache=True, nogil=True)
+def _outline(melody: np.ndarray) -> np.ndarray:
+    return np.array([melody[n, PITCH] for n in range(len(melody)) if not _repeats(melody, n)])
+
+
+@njit(cache=True, nogil=True)
+def _compare(
+    query: np.ndarray, span: np.ndarray, other: np.ndarray, mark: np.ndarray
+) -> np.ndarray:
+    """`_COMPARISONS` of a span with a mark: relative, motif, start, end, and where it lands."""
+    start, end, first, last = span[1], span[2], mark[2], mark[3]
+    own, theirs, found = query[start : end + 1], other[first : last + 1], np.zeros(_KINDS)
+    overlap = _iou(start, end, mark[4], mark[5]) if mark[4] >= 0 else 0.0
+    found[0], found[1], found[2] = overlap == 1, overlap >= 0.5, overlap
+    found[3], found[4], found[5] = mark[4] == start, mark[5] == end, likeness(own, theirs)
+    found[6], found[7] = note_gain(query, start, other, first), note_gain(query, end, other, last)
+    found[8] = note_gain(query, start - 1, other, first - 1) if start and first else start == first
+    inside = end + 1 < len(query), last + 1 < len(other)
+    found[9] = note_gain(query, end + 1, other, last + 1) if min(inside) else not max(inside)
+    found[10] = len(own) - len(theirs)
+    found[11] = np.log2(np.exp2(own[:, LENGTH]).sum() / np.exp2(theirs[:, LENGTH]).sum())
+    found[12] = abs(start / len(query) - first / len(other))
+    found[13] = abs(own[0, STRENGTH] - theirs[0, STRENGTH])
+    found[11], found[14] = abs(found[11]), found[11]
+    outlines = _outline(own), _outline(theirs)
+    found[15] = len(outlines[0]) == len(outlines[1]) and (outlines[0] == outlines[1]).all()
+    found[16] = _repeats(query, start) == _repeats(other, first)
+    found[17] = _repeats(query, end + 1) == _repeats(other, last + 1)
+    found[_FIT] = found[5] + 0.15 * found[6:10].sum() - 0.5 * found[11] - 0.1 * found[13]
+    return found
 
 
 @njit(cache=True, nogil=True)
@@ -78,65 +130,68 @@ def _weigh(
     marks: np.ndarray,
     similarity: np.ndarray,
 ) -> np.ndarray:
-    """`EVIDENCE` for each span. Marks are: relative, motif, start, end, landing start and end."""
+    """`EVIDENCE` for each span."""
     vote = np.exp((similarity - similarity[0]) / _SOFTNESS)
     vote /= vote.sum()
-    found = np.zeros((len(spans), len(EVIDENCE)))
+    found, summaries = np.zeros((len(spans), len(EVIDENCE))), 2 * _KINDS
     for at in range(len(spans)):
         (motif, start, end), row, counted = spans[at], found[at], -1
-        row[8], row[16], row[18] = -2, 1, -1
+        having, occurrences, others, voter, fitting = 0.0, 0.0, 0.0, -1.0, 0.0
         for mark in marks:
-            song, weight = mark[0], vote[mark[0]]
-            overlap = _iou(start, end, mark[4], mark[5]) if mark[4] >= 0 else 0.0
+            song = mark[0]
             if mark[1] != motif:
-                row[5] += weight * overlap
+                others += vote[song] * (mark[4] >= 0) * _iou(start, end, mark[4], mark[5])
                 continue
-            other, first, last = notes[bounds[song] : bounds[song + 1]], mark[2], mark[3]
-            row[0] += weight * (overlap == 1)
-            row[1] += weight * (overlap >= 0.5)
-            row[2] += weight * overlap
-            row[3] += weight * (mark[4] == start)
-            row[4] += weight * (mark[5] == end)
-            row[6] += weight * (song != counted)
-            row[7] += weight
-            counted = song
-            alike = likeness(query[start : end + 1], other[first : last + 1])
-            row[8] = max(row[8], alike)
-            row[9] += weight * alike
-            row[10] += weight * note_gain(query, start, other, first)
-            row[11] += weight * note_gain(query, end, other, last)
-            if start and first:
-                row[12] += weight * note_gain(query, start - 1, other, first - 1)
-            if end + 1 < len(query) and last + 1 < len(other):
-                row[13] += weight * note_gain(query, end + 1, other, last + 1)
-            row[14] += weight * (end - start - last + first)
-            own, theirs = query[start : end + 1, LENGTH], other[first : last + 1, LENGTH]
-            row[15] += weight * abs(np.log2(np.exp2(own).sum() / np.exp2(theirs).sum()))
-            row[16] = min(row[16], abs(start / len(query) - first / len(other)))
-            row[17] += weight * abs(query[start, STRENGTH] - other[first, STRENGTH])
-            row[18] = max(row[18], similarity[song] if overlap >= 0.5 else -1)
-        row[9:16] /= row[7]
-        row[17] /= row[7]
-        row[7] /= row[6]
-        row[19], row[20], row[21] = similarity[0], end - start + 1, query[end, LENGTH]
-        row[22] = query[start - 1, LENGTH] if start else 2
+            compared = _compare(query, spans[at], notes[bounds[song] : bounds[song + 1]], mark)
+            weight = np.exp(6 * compared[_FIT] + 3 * similarity[song])
+            for kind in range(_KINDS):
+                row[kind] += vote[song] * compared[kind]
+                row[_KINDS + kind] += weight * compared[kind]
+            having += vote[song] * (song != counted)
+            occurrences, fitting, counted = occurrences + vote[song], fitting + weight, song
+            voter = max(voter, similarity[song] if compared[1] else -1.0)
+        row[5:_KINDS] /= occurrences
+        row[_KINDS:summaries] /= fitting
+        row[summaries : summaries + len(_CONTEXT)] = (
+            having,
+            occurrences / having,
+            others,
+            voter,
+            similarity[0],
+            similarity[0] - similarity[min(4, len(similarity) - 1)],
+            end - start + 1.0,
+            np.float64(query[end, LENGTH]),
+            np.float64(query[start - 1, LENGTH] if start else 2),
+            np.float64(query[start, STRENGTH]),
+            np.float64(query[end + 1, STRENGTH] if end + 1 < len(query) else 6),
+            np.float64(query[start, LENGTH]),
+            np.float64(_repeats(query, start)),
+            np.float64(_repeats(query, start + 1)),
+        )
+    merit = found[:, 2] + found[:, _KINDS + _FIT]
     for at in range(len(spans)):
-        alike, votes = -2.0, 0.0
-        for rival in range(len(spans)):
-            if rival != at and _iou(spans[at, 1], spans[at, 2], spans[rival, 1], spans[rival, 2]) > 0:
-                alike, votes = max(alike, found[rival, 9]), max(votes, found[rival, 2])
-        found[at, 23], found[at, 24] = found[at, 9] - alike, found[at, 2] - votes
+        rival = at
+        for other in range(len(spans)):
+            meets = (
+                other != at and spans[other, 1] <= spans[at, 2] and spans[at, 1] <= spans[other, 2]
+            )
+            if meets and (rival == at or merit[other] > merit[rival]):
+                rival = other
+        found[at, -summaries:] = found[at, :summaries] - found[rival, :summaries]
     return found
 
 
 def candidates(
-    query: np.ndarray, relatives: Sequence[np.ndarray], marks: Sequence[np.ndarray], similarity: np.ndarray
+    query: np.ndarray,
+    relatives: Sequence[np.ndarray],
+    marks: Sequence[np.ndarray],
+    similarity: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Spans (motif, start, end) and their `EVIDENCE`, from relatives in the query's key."""
     landings, proposed = zip(
         *(_propose(query, other, align(query, other), own) for other, own in zip(relatives, marks))
     )
-    spans = np.array(sorted({*map(tuple, np.concatenate(proposed).tolist())}), np.int64).reshape(-1, 3)
+    spans = np.array(sorted({span for own in proposed for span in own}), np.int64).reshape(-1, 3)
     song = np.repeat(np.arange(len(marks)), [len(own) for own in marks])
     table = np.column_stack([song, np.concatenate(marks), np.concatenate(landings)])
     bounds = np.cumsum([0, *map(len, relatives)])

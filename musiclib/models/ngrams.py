@@ -16,6 +16,8 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
+from musiclib.models.hashing import find, slot_for, slots_of
+
 ESCAPE = 2.0
 UNSEEN = 1 / 30  # the guess below the shortest context
 LINK, STYLE, TOTAL, KINDS = 0, 1, 2, 3  # columns of a tally; a node's own row pools the classes
@@ -53,46 +55,29 @@ def candidate_keys(contexts: np.ndarray, symbols: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _slots(known: np.ndarray) -> np.ndarray:
-    """An open-addressing table of the positions of `known`; position 0 stands for "none"."""
-    slots = np.zeros(1 << int(np.log2(len(known) + 1024) + 3), np.int32)
-    for node in range(1, len(known)):
-        slot = known[node] & (len(slots) - 1)
-        while slots[slot]:
-            slot = (slot + 1) & (len(slots) - 1)
-        slots[slot] = node
-    return slots
-
-
-@njit(cache=True, nogil=True)
-def _number(wanted: np.ndarray, known: np.ndarray, slots: np.ndarray) -> tuple:
+def _number(wanted: np.ndarray, known: np.ndarray) -> tuple:
     """The node of each key, and the keys of all nodes, with the new ones after `known`."""
-    count, mask = len(known), len(slots) - 1
+    count = len(known)
     every = np.empty(count + len(wanted), np.int64)
     every[:count] = known
-    nodes, slots = np.empty(len(wanted), np.int32), slots.copy()
-    for at, key in enumerate(wanted):
-        slot = key & mask
-        while slots[slot] and every[slots[slot]] != key:
-            slot = (slot + 1) & mask
-        if not slots[slot]:
-            slots[slot], every[count] = count, key
-            count += 1
-        nodes[at] = slots[slot]
-        if 2 * count > mask:
-            slots = _slots(every[:count])
-            mask = len(slots) - 1
+    nodes, slots = np.empty(len(wanted), np.int32), slots_of(known)
+    for start in range(0, len(wanted), 1024):
+        if 2 * (count + 1024) > len(slots):
+            slots = slots_of(every[:count])
+        for at in range(start, min(start + 1024, len(wanted))):
+            slot = slot_for(wanted[at], every, slots)
+            if not slots[slot]:
+                slots[slot], every[count] = count, wanted[at]
+                count += 1
+            nodes[at] = slots[slot]
     return nodes, every[:count].copy()
 
 
 @njit(cache=True, nogil=True)
 def _find(wanted: np.ndarray, known: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    nodes, mask = np.empty(len(wanted), np.int32), len(slots) - 1
+    nodes = np.empty(len(wanted), np.int32)
     for at, key in enumerate(wanted):
-        slot = key & mask
-        while slots[slot] and known[slots[slot]] != key:
-            slot = (slot + 1) & mask
-        nodes[at] = slots[slot]
+        nodes[at] = find(key, known, slots)
     return nodes
 
 
@@ -214,8 +199,7 @@ def _leave_out(
 
 
 def _nodes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    none = np.zeros(1, np.int64)
-    nodes, known = _number(hashes.ravel(), none, _slots(none))
+    nodes, known = _number(hashes.ravel(), np.zeros(1, np.int64))
     return nodes.reshape(hashes.shape), known
 
 
@@ -248,7 +232,7 @@ class Counts:
 
     @cached_property
     def _table(self) -> np.ndarray:
-        return _slots(self.known)
+        return slots_of(self.known)
 
     def score(self, hashes: np.ndarray, owner: np.ndarray | None, cuts: np.ndarray) -> np.ndarray:
         """See `_score`: shape (segments, orders, classes + 1). Without `owner`, all is fresh."""

@@ -54,7 +54,9 @@ def _encode(melodies: Melodies) -> list[tuple[np.ndarray, np.ndarray, np.ndarray
     own_ago = ago - melodies.first[melodies.owner, None]
     columns = map(melodies.split, (melodies.pitch, origin, rhythm, tick, own_ago))
     cues, likest = zip(*(recall(*piece, REACH) for piece in zip(*columns)))
-    recalled = np.concatenate([np.where(r < 0, -1, r + at) for r, at in zip(likest, melodies.first)])
+    recalled = np.concatenate(
+        [np.where(r < 0, -1, r + at) for r, at in zip(likest, melodies.first)]
+    )
     degree = (origin - melodies.tonic) % 12
     bar = np.minimum(np.round(melodies.bar_length * 2).astype(int), 16) * 2
     context = [
@@ -159,7 +161,9 @@ class NoteComposer(Composer):
         if not np.isin(self.classes_, self.styles_).all():
             raise InputError("a warm start cannot add classes")
         held = hold_back(classes, self.validation, rng)
-        melodies = Melodies([pieces[r] for r in np.flatnonzero(~held)], written_key=self.written_key)
+        melodies = Melodies(
+            [pieces[r] for r in np.flatnonzero(~held)], written_key=self.written_key
+        )
         windows, owner = self._windows(melodies)
         styles = np.searchsorted(self.styles_, self.classes_)[classes[~held][owner]]
         net = self._network(None)
@@ -198,7 +202,9 @@ class NoteComposer(Composer):
         metre = melodies.metre
         row = np.where(np.isin(metre, self.metres_), np.searchsorted(self.metres_, metre), -1)
         opens_bar = (melodies.tick == 0) & melodies.has_metre[melodies.owner]
-        return melodies.split(np.transpose(nats) / np.log(2) + self.metre_bits_[row] * opens_bar[:, None])
+        return melodies.split(
+            np.transpose(nats) / np.log(2) + self.metre_bits_[row] * opens_bar[:, None]
+        )
 
     def expect_pitch(
         self, pieces: Sequence[Piece], style: int, *, last_only: bool = False

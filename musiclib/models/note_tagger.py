@@ -23,9 +23,12 @@ def _build(keras: Any, classes: int, units: int) -> tuple[Any, Any]:
     symbols = keras.Input((None, _VIEWPOINTS), dtype="int32")
     real = keras.Input((None,), dtype="bool")
     notes = ops.sum(layers.Embedding(_VIEWPOINTS * _VALUES, units)(symbols), axis=2)
-    notes = notes * ops.cast(real, "float32")[..., None]
-    near = layers.Dropout(0.2)(layers.Conv1D(2 * units, 5, padding="same", activation="relu")(notes))
-    far = layers.Bidirectional(layers.LSTM(units, return_sequences=True))(near, mask=real)
+    inside = ops.cast(real, "float32")[..., None]
+    notes = notes * inside
+    near = layers.Dropout(0.2)(
+        layers.Conv1D(2 * units, 5, padding="same", activation="relu")(notes)
+    )
+    far = layers.Bidirectional(layers.LSTM(units, return_sequences=True))(near * inside)
     hidden = layers.Dropout(0.3)(ops.concatenate([near, far], -1))
     model = keras.Model([symbols, real], [layers.Dense(classes)(hidden), layers.Dense(2)(hidden)])
     return model, keras.optimizers.Adam(global_clipnorm=1.0)
@@ -99,7 +102,9 @@ class NoteTagger(BaseEstimator):
         weight = np.sqrt(counts.mean() / counts)
         weight = (weight / np.average(weight, weights=counts)).astype(np.float32)
         answers = [
-            np.c_[np.searchsorted(self.classes_, own), np.isin(range(len(own)), [s[1] for s in marks])]
+            np.c_[
+                np.searchsorted(self.classes_, own), np.isin(range(len(own)), [s[1] for s in marks])
+            ]
             for own, marks in zip(labels, spans)
         ]
         symbols = self._symbols(pieces)
@@ -127,14 +132,16 @@ class NoteTagger(BaseEstimator):
         pieces = as_pieces(pieces)
         symbols, net = self._symbols(pieces) if pieces else [], self._network(self.weights_)
         found = list(symbols)
-        for rows in similar_lengths(np.array([len(own) for own in symbols]), 64):
+        lengths = np.array([len(own) for own in symbols])
+        for length in np.unique(lengths):  # padding would reach the answers, read backwards
+            rows = np.flatnonzero(lengths == length)
             classes, starts = net.log_probabilities(self._inputs([symbols[row] for row in rows]))
             for row, logs in zip(rows, np.concatenate([classes, starts[..., 1:]], -1)):
-                found[row] = np.exp(logs[: len(symbols[row])])
+                found[row] = np.exp(logs)
         return found
 
     def predict(self, pieces: Iterable[Piece], *, threshold: float = 0.0) -> pd.DataFrame:
-        """Occurrences: piece, motif, start, end, confidence. Notes under `threshold` are in none."""
+        """Occurrences: piece, motif, start, end, confidence. A note needs `threshold` to count."""
         pieces, rows = as_pieces(pieces), []
         for piece, chances in zip(pieces, self.predict_proba(pieces)):
             best = chances[:, :-1].max(axis=1)

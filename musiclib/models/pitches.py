@@ -30,7 +30,9 @@ def spread_pitches(
 
 def interval_origin(melodies: Melodies) -> np.ndarray:
     """What each note's interval is measured from: the note before, or the tonic below it."""
-    return melodies.before(melodies.pitch, (melodies.pitch - melodies.view("degree"))[melodies.first])
+    return melodies.before(
+        melodies.pitch, (melodies.pitch - melodies.view("degree"))[melodies.first]
+    )
 
 
 def opening_pitch(melodies: Melodies) -> tuple[float, float]:

@@ -15,7 +15,13 @@ def _figures(melody: np.ndarray, columns: int) -> np.ndarray:
     pitch = melody[:, PITCH].astype(np.int64)
     steps = pitch[1:] - pitch[:-1]
     slower = np.rint(1.4 * (melody[1:, LENGTH] - melody[:-1, LENGTH])).astype(np.int64)
-    streams = (steps, steps[steps != 0], pitch - pitch[-1], steps * 32 + slower, np.sign(steps) * 32 + slower)
+    streams = (
+        steps,
+        steps[steps != 0],
+        pitch - pitch[-1],
+        steps * 32 + slower,
+        np.sign(steps) * 32 + slower,
+    )
     found, count = np.empty(len(streams) * len(pitch), np.int32), 0
     for kind, size in enumerate((3, 4, 3, 2, 5)):
         stream = streams[kind]
@@ -57,7 +63,9 @@ class Postings:
         has = sparse.csr_array(
             (np.ones(ends[-1], bool), np.concatenate(figures), ends), (len(tunes), columns)
         ).tocsc()
-        weight = ((np.log((1 + len(tunes)) / (1 + np.diff(has.indptr))) + 1) ** 2).astype(np.float32)
+        weight = ((np.log((1 + len(tunes)) / (1 + np.diff(has.indptr))) + 1) ** 2).astype(
+            np.float32
+        )
         norms = np.sqrt([weight[own].sum(dtype=float) + 1e-9 for own in figures])
         return cls(has.indptr, has.indices, weight, norms)
 

@@ -114,13 +114,17 @@ class SlotTagger(BaseEstimator):
         ]
         self.classes_ = np.unique(np.concatenate(labels))
         tracks = [
-            np.c_[self._filled(self._slots(piece)), self._filled(np.searchsorted(self.classes_, own))]
+            np.c_[
+                self._filled(self._slots(piece)), self._filled(np.searchsorted(self.classes_, own))
+            ]
             for piece, own in zip(pieces, labels)
         ]
         held = rng.permutation(len(pieces)) % self.n_folds == self.fold
         training, checks = ([tracks[row] for row in np.flatnonzero(mask)] for mask in (~held, held))
         ends = np.cumsum([len(track) for track in training])
-        starts = np.concatenate([np.arange(b - len(t), b - self.window + 1) for t, b in zip(training, ends)])
+        starts = np.concatenate(
+            [np.arange(b - len(t), b - self.window + 1) for t, b in zip(training, ends)]
+        )
         slots, check = np.concatenate(training), np.concatenate(checks)
 
         def epoch() -> Iterator[Batch]:
@@ -128,7 +132,11 @@ class SlotTagger(BaseEstimator):
             for batch in batches[: self.max_steps]:
                 windows = slots[batch[:, None] + np.arange(self.window)]
                 answers = windows[..., 1:]
-                yield [_ONE_HOT[windows[..., 0]]], answers.clip(0), (answers >= 0).astype(np.float32)
+                yield (
+                    [_ONE_HOT[windows[..., 0]]],
+                    answers.clip(0),
+                    (answers >= 0).astype(np.float32),
+                )
 
         net, accuracy = self._network(), []
         net.reset(rng)

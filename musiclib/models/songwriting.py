@@ -86,7 +86,9 @@ class _Draft:
             repeats = model < number and not (cadence and origin < free_from)
             notes = [(heard[row], row) for row in rows if repeats]
             for offset, row in notes or [(offset, -1) for offset in rhythm]:
-                if start + offset > free_from - 1e-6 and (number < count - 1 or offset <= max(cadence)):
+                if start + offset > free_from - 1e-6 and (
+                    number < count - 1 or offset <= max(cadence)
+                ):
                     self._add(start + offset, row)
                     self._aim(cadence.get(offset) if row < 0 else None)
             if start < free_from + 1e-6 < start + habits.bar:
@@ -111,14 +113,16 @@ class _Draft:
         if self.pitches:
             shift = max(max(self.pitches) - high, 0) or min(min(self.pitches) - low, 0)
             low, high = low + shift, high + shift
-        self.allowed = (_PITCHES >= low) & (_PITCHES <= high)
-        tonics = _PITCHES[self.allowed & (_PITCHES % 12 == self.final)]
+        self.allowed = (low <= _PITCHES) & (high >= _PITCHES)
+        tonics = _PITCHES[self.allowed & (self.final == _PITCHES % 12)]
         self.home = int(tonics[np.argmin(np.abs(tonics - (low + (high - low) / 3)))])
 
     def _aim(self, step: int | None) -> None:
         """Fix the latest note so far above the tonic, if the key and the compass allow."""
         if step is not None:
-            fits = np.flatnonzero(self.allowed & self.in_key & ((_PITCHES - self.home - step) % 12 == 0))
+            fits = np.flatnonzero(
+                self.allowed & self.in_key & ((_PITCHES - self.home - step) % 12 == 0)
+            )
             if len(fits):
                 self.goals[len(self.onsets) - 1] = fits[np.argmin(np.abs(fits - self.home - step))]
 
@@ -153,7 +157,9 @@ class _Draft:
                 break
         if row >= 3 and len(set(self.pitches[-3:])) == 1:
             logs[self.pitches[-1]] -= 2
-        weights = np.exp(np.where(self.allowed, logs - logs[self.allowed].max(), -np.inf) / temperature)
+        weights = np.exp(
+            np.where(self.allowed, logs - logs[self.allowed].max(), -np.inf) / temperature
+        )
         self.pitches.append(int(rng.choice(128, p=weights / weights.sum())))
 
 

@@ -20,7 +20,7 @@ from musiclib.models.postings import Postings
 from musiclib.models.viewpoint_composer import ViewpointComposer
 from musiclib.piece import Piece, note_array
 
-COSINE_SHARE = 0.375  # of a similarity; the alignment has the rest
+COSINE_SHARE = 0.47  # of a similarity; the alignment has the rest
 RELATED = 0.25  # a similarity that unrelated tunes seldom reach
 _VIA, _VIA_SHARE = 4, 0.7  # relatives through which others are reached, and their say
 
@@ -29,7 +29,8 @@ class TuneIndex(BaseEstimator):
     """A searchable collection of melodies, independent of key and of note values.
 
     Two tunes' *similarity* blends their alignment score (see `musiclib.models.alignment`) with
-    the cosine of their n-grams. It is 1 for the same tune, and near 0 for unrelated ones.
+    the cosine of their n-grams. It is 1 for the same tune, and near 0 for unrelated ones. A plain
+    tune is a little like every other, so each tune's usual similarity to a sample is taken off.
 
     Parameters
     ----------
@@ -52,13 +53,23 @@ class TuneIndex(BaseEstimator):
             np.concatenate([piece.line[name] for piece in pieces], dtype=np.float32)
             for name in ("onset", "duration")
         )
+        self.pull_ = np.zeros(len(pieces))
+        if len(pieces) >= 12:
+            every = np.arange(len(pieces))
+            prints = [crc32(self.tunes_[row][:, PITCH].tobytes()) for row in every.tolist()]
+            cohort = np.argsort(prints, kind="stable")[: np.clip(400_000 // len(pieces), 8, 32)]
+            melodies = [self.tunes_[row] for row in cohort]
+            scores = [self._similarity(m, every, self.postings_.cosines(m))[0] for m in melodies]
+            usual = np.sort(scores, axis=0)[: len(cohort) * 7 // 8].mean(axis=0)  # less its kin
+            self.pull_ = np.clip(usual - usual.mean(), -0.2, 0.2)
         return self
 
     def _similarity(
         self, melody: np.ndarray, rows: np.ndarray, cosines: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         scores, shifts = self.tunes_.compare(melody, rows)
-        return ((1 - COSINE_SHARE) * scores + COSINE_SHARE * cosines[rows]).round(6), shifts
+        blend = (1 - COSINE_SHARE) * scores + COSINE_SHARE * cosines[rows]
+        return (blend - self.pull_[rows] * np.minimum(1 - blend, 1)).round(6), shifts
 
     def nearest(
         self, melody: np.ndarray, k: int, candidates: int | None
@@ -75,8 +86,10 @@ class TuneIndex(BaseEstimator):
         if k is not None and k < 1:
             raise InputError("k must be at least 1")
         ids = [self.ids_[row] for row in rows]
-        best = np.lexsort((ids, -columns["score"]))[:k]
-        return pd.DataFrame({"id": [ids[at] for at in best]} | {n: v[best] for n, v in columns.items()})
+        best = np.lexsort((np.array(ids), -columns["score"]))[:k]
+        return pd.DataFrame(
+            {"id": [ids[at] for at in best]} | {n: v[best] for n, v in columns.items()}
+        )
 
     def search(self, piece: Piece, k: int = 10) -> pd.DataFrame:
         """The `k` closest tunes, best first: id, score. An indexed piece finds itself too.
@@ -178,7 +191,9 @@ class TuneIndex(BaseEstimator):
     def _piece(self, row: int) -> Piece:
         span = slice(*self.tunes_.bounds[row : row + 2])
         pitch = np.clip(self.tunes_[row][:, PITCH] + 64, 0, 127)
-        onset, duration = (exact(times[span].astype(float)) for times in (self.onsets_, self.durations_))
+        onset, duration = (
+            exact(times[span].astype(float)) for times in (self.onsets_, self.durations_)
+        )
         metre, pickup = self.grids_[row]
         return Piece(note_array(onset, duration, pitch), metre=metre, pickup=pickup, melody_voice=0)
 

@@ -96,7 +96,7 @@ class ViewpointComposer(Composer):
 
     def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
         # An order that depends only on the music makes the result independent of the given one.
-        prints = [crc32(np.diff(piece.line["pitch"]).tobytes()) for piece in pieces]
+        prints = np.array([crc32(np.diff(piece.line["pitch"]).tobytes()) for piece in pieces])
         order = np.lexsort((prints, classes))
         pieces, classes = [pieces[row] for row in order], classes[order]
         melodies = Melodies(pieces)
@@ -111,7 +111,7 @@ class ViewpointComposer(Composer):
 
         groups = duplicate_groups(pieces)
         rank = np.zeros(groups.max() + 1, int)
-        np.maximum.at(rank, groups, np.array(prints)[order])
+        np.maximum.at(rank, groups, prints[order])
         held = np.lexsort((groups, rank[groups]))
         ends = np.flatnonzero(np.diff(groups[held], append=-1)) + 1
         ends = ends[: np.searchsorted(ends, max(_HELD_OUT_CELLS // len(self.classes_), 300)) + 1]

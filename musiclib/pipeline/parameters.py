@@ -24,7 +24,9 @@ def _fingerprint(paths: list[Path]) -> str:
     seen: set[str] = set()
     for path in paths:
         for folder, below, names in os.walk(path, followlinks=True):
-            below[:] = [name for name in below if name[0] != "." and os.path.realpath(folder) not in seen]
+            below[:] = [
+                name for name in below if name[0] != "." and os.path.realpath(folder) not in seen
+            ]
             seen.add(os.path.realpath(folder))
             files += [Path(folder, name) for name in names if name[0] != "."]
     facts = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(files) if f.exists()]
@@ -33,7 +35,9 @@ def _fingerprint(paths: list[Path]) -> str:
 
 def _check(name: object, entry: Any) -> None:
     if not re.fullmatch(r"\w[\w-]*", str(name)):
-        raise InputError(f"params.yaml: name the corpus {name!r} with letters, digits, - and _ only")
+        raise InputError(
+            f"params.yaml: name the corpus {name!r} with letters, digits, - and _ only"
+        )
     if not isinstance(entry, dict) or ("path" in entry) == ("dataset" in entry):
         raise InputError(f"params.yaml: the corpus {name} needs either a path: or a dataset:")
     if unknown := [key for key in entry if key not in CORPUS_SETTINGS]:
@@ -52,6 +56,7 @@ def write(params: str = "params.yaml", folder: str = "data/parameters") -> None:
         own = [entry.get(key) for key in ("path", "labels", "motifs")]
         paths = [Path(str(p)).expanduser() for p in own if p not in (None, "folder", "rhythm")]
         files[f"corpus/{name}"] = f"# files: {_fingerprint(paths)}\n{yaml.safe_dump(entry)}"
+        Path("reports/notebooks", str(name)).mkdir(parents=True, exist_ok=True)  # for papermill
         files[f"classes/{name}"] = yaml.safe_dump({"classes": entry.get("classes")})
     files |= {name: yaml.safe_dump(section) for name, section in sections.items()}
     for name, text in files.items():

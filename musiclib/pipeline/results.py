@@ -11,18 +11,34 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
-import musiclib as ml
 from musiclib.corpus import Corpus
+from musiclib.datasets.named import bundled_folder, load_dataset
+from musiclib.datasets.patterns import load_patterns
+from musiclib.datasets.synthetic import planted, tune_families
 from musiclib.display.notation import Shown
 from musiclib.display.style import use_style
 from musiclib.errors import InputError
 from musiclib.io.files import write_bytes
+from musiclib.io.parquet import load_corpus
+from musiclib.io.reading import read
 from musiclib.io.tables import write_table
+from musiclib.pattern import Points
+from musiclib.piece import Piece
 
 
 def open_corpus(source: str) -> Corpus:
-    """An earlier stage's Parquet file, or a named data set."""
-    return ml.load_corpus(source) if source.endswith(".parquet") else ml.load_dataset(source)
+    """An earlier stage's Parquet file, a named data set, or "variants" of a few bundled songs."""
+    if source == "variants":
+        return tune_families(read(bundled_folder("essenFolksong/irl.abc"))[:8], 8, change=0.25)
+    return load_corpus(source) if source.endswith(".parquet") else load_dataset(source)
+
+
+def open_patterns(source: str) -> list[tuple[Piece, list[Points]]]:
+    """An annotated data set, or generated pieces: "planted-short" or "planted-long"."""
+    shapes = {"planted-short": (150, 16, 2), "planted-long": (400, 7, 6)}
+    if source in shapes:
+        return [planted(*shapes[source], random_state=seed) for seed in range(4)]
+    return load_patterns(source)
 
 
 def chosen_classes(corpus: Corpus, classes: Sequence[object] | None) -> list[str]:

@@ -1,0 +1,39 @@
+"""The text format of the MIREX task "Discovery of Repeated Themes and Sections"."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from musiclib.errors import InputError
+from musiclib.io.files import PathName, blaming, read_bytes, write_bytes
+from musiclib.io.tables import number
+from musiclib.pattern import Points, as_points
+
+
+def read_patterns(path: PathName) -> list[Points]:
+    """Each pattern's occurrences, as arrays of onset and pitch."""
+    patterns: list[list[list[list[float]]]] = []
+    with blaming(path):
+        lines = read_bytes(Path(path)).decode("utf-8-sig", "replace").lower().splitlines()
+        for row, line in enumerate(map(str.strip, lines), 1):
+            cells = line.replace(",", " ").split()
+            if line.startswith("pattern"):
+                patterns.append([])
+            elif line.startswith("occurrence") and patterns:
+                patterns[-1].append([])
+            elif len(cells) == 2 and patterns and patterns[-1]:
+                patterns[-1][-1].append([number(cell, row, "value") for cell in cells])
+            elif line:
+                raise InputError(f"line {row} is not a pattern, an occurrence or 'onset, pitch'")
+    return [as_points(pattern) for pattern in patterns]
+
+
+def write_patterns(patterns: Iterable[Any], path: PathName) -> None:
+    """Write `Pattern` objects, or lists of occurrences of ``(onset, pitch)``."""
+    lines = []
+    for count, pattern in enumerate(patterns, 1):
+        lines.append(f"pattern{count}\n")
+        for times, points in enumerate(as_points(pattern), 1):
+            lines.append(f"occurrence{times}\n")
+            lines += [f"{onset!r}, {pitch!r}\n" for onset, pitch in points.tolist()]
+    write_bytes(path, "".join(lines).encode())

@@ -1,0 +1,1 @@
+"""Finding repeated patterns in a piece, and distinctive patterns in a corpus."""

@@ -1,0 +1,88 @@
+"""`discover`: one call for every way of finding what repeats in a piece."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import musiclib as ml
+from musiclib.corpus import as_pieces
+from musiclib.errors import InputError
+from musiclib.models.discovery import motives_extractor, sia
+from musiclib.models.discovery.cues import describe, salience
+from musiclib.models.discovery.ranker import PatternRanker, choose
+from musiclib.models.discovery.symchm import SymCHM
+from musiclib.pattern import Pattern
+from musiclib.piece import Piece
+
+WEIGHTS = Path(__file__).with_name("ranker.musiclib")
+SHORT_LIST = 12
+
+
+@cache
+def _shipped() -> PatternRanker:
+    return ml.load(WEIGHTS)
+
+
+def _learned(
+    piece: Piece, limit: int, *, scale: str | None = None, ranker: PatternRanker | None = None
+) -> list[Pattern]:
+    return (ranker or _shipped()).discover(piece, limit, scale)
+
+
+def _geometric(
+    algorithm: Callable[..., list[sia.TEC]],
+    piece: Piece,
+    limit: int | None,
+    *,
+    pitch: str = "morphetic",
+    segments: bool = True,
+) -> list[Pattern]:
+    points = sia.note_points(piece, pitch)
+    return sia.as_patterns(piece, points, algorithm(points, limit), segments=segments)
+
+
+# Each method, and how many patterns it returns unless asked; the compressors end by themselves.
+METHODS: dict[str, tuple[Callable[..., list[Pattern]], int | None]] = {
+    "learned": (_learned, 18),
+    "salience": (lambda piece, limit: choose(piece, describe(piece), salience, limit), SHORT_LIST),
+    "sia": (partial(_geometric, sia.sia), SHORT_LIST),
+    "siatec": (partial(_geometric, sia.siatec), SHORT_LIST),
+    "cosiatec": (partial(_geometric, sia.cosiatec), None),
+    "siateccompress": (partial(_geometric, sia.siatec_compress), None),
+    "motivesextractor": (motives_extractor.extract, SHORT_LIST),
+    "symchm": (
+        lambda piece, limit, **settings: SymCHM(**settings).fit([piece]).discover(piece, limit),
+        SHORT_LIST,
+    ),
+}
+
+
+def discover(
+    piece: Piece, method: str = "learned", *, max_patterns: int | None = None, **options: Any
+) -> list[Pattern]:
+    """A piece's repeated motifs and sections, best first; none if nothing repeats.
+
+    Parameters
+    ----------
+    method :
+        - ``"learned"``: exact, transposed and varied repeats, ranked by a model of what
+          analysts mark. Options: `scale` (``"sections"`` or ``"motifs"``; by default, by the
+          piece's size and form) and `ranker` (your own `PatternRanker`).
+        - ``"salience"``: the same repeats, ranked by a fixed rule.
+        - ``"sia"``, ``"siatec"``, ``"cosiatec"``, ``"siatec_compress"``: Meredith's. Options:
+          `pitch` (``"morphetic"`` or ``"chromatic"``) and `segments` (True gives all notes in
+          an occurrence's time, False only the pattern's own).
+        - ``"motives_extractor"``: options as in `motives_extractor.extract`.
+        - ``"symchm"``: options as in `SymCHM`.
+    """
+    (piece,), name = as_pieces([piece]), "".join(filter(str.isalpha, method.lower()))
+    if name not in METHODS:
+        raise InputError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
+    if max_patterns is not None and max_patterns < 1:
+        raise InputError("max_patterns must be at least 1")
+    run, usual = METHODS[name]
+    try:
+        return run(piece, max_patterns or usual, **options)
+    except InputError as error:
+        raise InputError(f"{method} cannot take {piece.id!r}: {error}") from None

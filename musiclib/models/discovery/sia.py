@@ -1,0 +1,257 @@
+"""Meredith's geometric algorithms, exact: SIA, SIATEC, COSIATEC and SIATECCompress.
+
+Meredith, Lemström and Wiggins (2002), and Meredith (2013). A note is a point of onset and
+pitch, packed into one integer so that translating it is one addition.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from musiclib.encoding.streams import staff_positions
+from musiclib.errors import InputError
+from musiclib.models.hashing import find, slots_of
+from musiclib.pattern import Pattern
+from musiclib.piece import Piece
+
+MAX_POINTS = 12_000  # the table of vectors takes 4 * points**2 bytes
+_TICKS, _PITCHES, _INDEX = 96, 1024, 14
+
+
+@dataclass
+class TEC:
+    """A translational equivalence class: a pattern, and every vector that maps it onto points."""
+
+    pattern: np.ndarray
+    translators: np.ndarray
+
+    @property
+    def covered(self) -> np.ndarray:
+        """All of its occurrences' points."""
+        return np.unique(self.pattern + self.translators[:, None])
+
+    @property
+    def compression(self) -> float:
+        """The points covered, over the points and non-zero vectors that describe them."""
+        return len(self.covered) / (len(self.pattern) + len(self.translators) - 1)
+
+
+def note_points(piece: Piece, pitch: str = "morphetic") -> np.ndarray:
+    """Each note's point, with ``"morphetic"`` or ``"chromatic"`` pitch."""
+    if pitch not in ("morphetic", "chromatic"):
+        raise InputError(f"pitch must be 'morphetic' or 'chromatic', not {pitch!r}")
+    onsets = piece.array["onset"]
+    heights = staff_positions(piece) if pitch == "morphetic" else piece.array["pitch"]
+    return np.round((onsets - onsets[0]) * _TICKS).astype(np.int64) * _PITCHES + heights % 512
+
+
+@njit(cache=True, nogil=True)
+def _vectors(points: np.ndarray) -> np.ndarray:
+    table, at = np.empty(len(points) * (len(points) - 1) // 2, np.int64), 0
+    for first in range(len(points)):
+        for second in range(first + 1, len(points)):
+            table[at] = (points[second] - points[first]) << _INDEX | first
+            at += 1
+    return table
+
+
+@njit(cache=True, nogil=True)
+def _groups(table: np.ndarray) -> np.ndarray:
+    starts = [
+        at for at in range(len(table)) if not at or table[at] >> _INDEX != table[at - 1] >> _INDEX
+    ]
+    starts.append(len(table))
+    return np.array(starts)
+
+
+@njit(cache=True, inline="always")
+def _members(points: np.ndarray, table: np.ndarray, bounds: np.ndarray, group: int) -> np.ndarray:
+    return points[table[bounds[group] : bounds[group + 1]] & ((1 << _INDEX) - 1)]
+
+
+@njit(cache=True, nogil=True)
+def _shapes(points: np.ndarray, table: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """A hash of each maximal pattern that translation does not change."""
+    shapes, mask = np.zeros(len(bounds) - 1, np.int64), (1 << _INDEX) - 1
+    for group in range(len(shapes)):
+        origin = points[table[bounds[group]] & mask]
+        for at in range(bounds[group], bounds[group + 1]):
+            mixed = (shapes[group] + points[table[at] & mask] - origin + 1) * 0x5851F42D4C957F2D
+            shapes[group] = mixed ^ (mixed >> 29)
+    return shapes
+
+
+@njit(cache=True, nogil=True)
+def _translators(pattern: np.ndarray, index: tuple) -> np.ndarray:
+    """Every vector that keeps a pattern among the points. Only starts of its widest vector can."""
+    points, table, bounds, vectors, known, slots = index
+    starts = points
+    if len(pattern) > 1:
+        starts = _members(points, table, bounds, np.searchsorted(vectors, pattern[-1] - pattern[0]))
+    found, count = np.empty(len(starts), np.int64), 0
+    for start in starts:
+        shift, at = start - pattern[0], 1
+        while at < len(pattern) - 1 and find(_scatter(pattern[at] + shift), known, slots):
+            at += 1
+        found[count] = shift
+        count += at >= len(pattern) - 1
+    return found[:count]
+
+
+@njit(cache=True, inline="always")
+def _scatter(point: int) -> int:
+    mixed = point * 0x5851F42D4C957F2D
+    return mixed ^ (mixed >> 32)
+
+
+@njit(cache=True, nogil=True)
+def _tec(code: int, index: tuple) -> tuple:
+    """The class of group ``code // 2``; for an odd code, with pattern and translators swapped."""
+    pattern = _members(index[0], index[1], index[2], code // 2)
+    translators = _translators(pattern, index)
+    return (pattern[0] + translators, pattern - pattern[0]) if code % 2 else (pattern, translators)
+
+
+@njit(cache=True, nogil=True)
+def _measure(groups: np.ndarray, index: tuple) -> np.ndarray:
+    """For each class and its conjugate: compression ratio, compactness, coverage and size.
+
+    Compactness is the pattern's share of the points in its time, at its best occurrence.
+    """
+    points, _, _, _, known, slots = index
+    found, seen = np.zeros((len(groups), 2, 4)), np.full(len(known), -1)
+    low = np.searchsorted(points // _PITCHES, points // _PITCHES)
+    high = np.searchsorted(points // _PITCHES, points // _PITCHES, side="right")
+    for at, group in enumerate(groups):
+        (pattern, translators), covered = _tec(2 * group, index), 0
+        rows = np.empty((len(translators), len(pattern)), np.int64)
+        for copy, shift in enumerate(translators):
+            for note, point in enumerate(pattern):
+                rows[copy, note] = find(_scatter(point + shift), known, slots) - 1
+                covered += seen[rows[copy, note]] != at
+                seen[rows[copy, note]] = at
+        for side in range(2):
+            copies = rows.T if side else rows
+            tightest = len(points)
+            for copy in range(len(copies)):
+                tightest = min(tightest, high[copies[copy, -1]] - low[copies[copy, 0]])
+            size = copies.shape[1]
+            found[at, side] = (
+                covered / (len(copies) + size - 1),
+                size / tightest,
+                1.0 * covered,
+                1.0 * size,
+            )
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _worthwhile(codes: np.ndarray, index: tuple) -> list:
+    """In the given order, the classes that cover as many new points as it takes to write them."""
+    points, _, bounds, _, known, slots = index
+    covered, chosen = np.zeros(len(known), np.int64), [0][:0]  # -1 once covered
+    left = len(points)
+    for turn, code in enumerate(codes, 1):
+        if not 1 < bounds[code // 2 + 1] - bounds[code // 2] < left:
+            continue
+        (pattern, translators), new = _tec(code, index), 0
+        for shift in translators:
+            for point in pattern:
+                node = find(_scatter(point + shift), known, slots)
+                if 0 <= covered[node] < turn:
+                    covered[node], new = turn, new + 1
+        if new >= len(pattern) + len(translators) - 1:
+            covered[covered == turn], left = -1, left - new
+            chosen.append(code)
+    return chosen
+
+
+class VectorTable:
+    """Every vector between two of some points, sorted: each vector's run is a maximal pattern."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self.points = np.unique(points)
+        if len(self.points) > MAX_POINTS:
+            raise InputError(
+                f"{len(self.points):,} notes are more than the limit of {MAX_POINTS:,}"
+            )
+        table = _vectors(self.points)
+        table.sort()
+        bounds = _groups(table)
+        self.vectors = table[bounds[:-1]] >> _INDEX
+        known = np.array([0, *map(_scatter, self.points)])
+        self._index = (self.points, table, bounds, self.vectors, known, slots_of(known))
+
+    def pattern(self, group: int) -> np.ndarray:
+        """The points that the vector `group` maps onto other points."""
+        return _members(*self._index[:3], group)
+
+    def tec(self, code: int) -> TEC:
+        """A class, by its code from `ranked`."""
+        return TEC(*_tec(code, self._index))
+
+    def largest(self) -> np.ndarray:
+        """The groups, from the largest pattern down."""
+        return np.argsort(-np.diff(self._index[2]), kind="stable")
+
+    def ranked(self, *, conjugates: bool) -> np.ndarray:
+        """A code for each distinct class, by compression, compactness, coverage and size.
+
+        A class's conjugate covers the same points, with pattern and translators swapped.
+        """
+        groups = np.sort(np.unique(_shapes(*self._index[:3]), return_index=True)[1])
+        sides = 2 if conjugates else 1
+        measures = _measure(groups, self._index)[:, :sides].reshape(-1, 4)
+        return (2 * groups[:, None] + np.arange(sides)).ravel()[np.lexsort(-measures.T[::-1])]
+
+    def compress(self) -> list[int]:
+        """The codes that SIATECCompress chooses."""
+        return list(_worthwhile(self.ranked(conjugates=True), self._index))
+
+
+def sia(points: np.ndarray, limit: int | None = None) -> list[TEC]:
+    """The maximal translatable patterns, largest first, each with only its own vector."""
+    table = VectorTable(points)
+    return [TEC(table.pattern(g), np.array([0, table.vectors[g]])) for g in table.largest()[:limit]]
+
+
+def siatec(points: np.ndarray, limit: int | None = None, *, conjugates: bool = False) -> list[TEC]:
+    """The class of every maximal translatable pattern, best first."""
+    table = VectorTable(points)
+    return [table.tec(group) for group in table.ranked(conjugates=conjugates)[:limit]]
+
+
+def siatec_compress(points: np.ndarray, limit: int | None = None) -> list[TEC]:
+    """The classes, from one run of SIATEC, that each shorten the encoding. They may overlap."""
+    table = VectorTable(points)
+    return [table.tec(group) for group in table.compress()[:limit]]
+
+
+def cosiatec(points: np.ndarray, limit: int | None = None) -> list[TEC]:
+    """The best class, then the best among the points that it leaves, while one compresses."""
+    found: list[TEC] = []
+    while (
+        len(found) != limit
+        and (best := siatec(points, 1, conjugates=True))
+        and best[0].compression > 1
+    ):
+        found += best
+        points = np.setdiff1d(points, best[0].covered)
+    return found
+
+
+def as_patterns(
+    piece: Piece, points: np.ndarray, tecs: list[TEC], *, segments: bool
+) -> list[Pattern]:
+    """Classes as patterns of notes; with `segments`, of all notes in each occurrence's time."""
+    order = np.argsort(points, kind="stable")
+    ordered, patterns = points[order], []
+    for tec in tecs:
+        rows = []
+        for moved in tec.pattern + tec.translators[:, None] if len(tec.pattern) > 1 else []:
+            low, high = np.searchsorted(ordered // _PITCHES, moved[[0, -1]] // _PITCHES + [0, 1])
+            inside = segments or np.isin(ordered[low:high], moved)
+            rows.append(np.sort(order[low:high][inside].ravel()))
+        patterns += [Pattern(piece, rows, tec.compression)] if len(rows) > 1 else []
+    return patterns

@@ -1,0 +1,133 @@
+# Each section feeds the parameter cell of one notebook; dvc.yaml says which.
+
+# The general notebooks run once for each entry. To add your own folder:
+#
+#   mine:
+#     path: /home/me/tunes      # a folder, a zip or a file
+#     labels: folder            # optional: folder, rhythm, or the path of a table
+#     motifs: marked.csv        # optional: a table of marked motifs
+#
+# docs/your-corpus.md lists the other settings.
+corpora:
+  ryans:
+    dataset: ryans
+    classes: [reel, hornpipe, jig, strathspey, clog]
+  nottingham:
+    dataset: nottingham
+    classes: [reels, jigs, hpps, waltzes]
+  essen:
+    dataset: essen
+    classes: [han, lux, lot, kinder, altdeu, irl]
+
+classify:
+  n_folds: 5
+  curve_sizes: [5, 10, 20, 50, 100, 200]
+  seed: 0
+
+compose:
+  tunes_per_class: 10
+  bars: 16
+  temperature: 0.9
+  seed: 0
+
+duarte:
+  source: nottingham
+  pairs:
+    - [hpps, waltzes]
+    - [jigs, waltzes]
+    - [reels, waltzes]
+    - [jigs, hpps]
+    - [reels, hpps]
+    - [reels, jigs]
+  n_composers: 5
+  lstm: &thesis
+    layers: 2
+    units: 250
+    alpha: 0.5
+    learning_rate: 0.005
+    rho: 0.8
+    keep_input: 0.9
+    keep_hidden: 0.5
+    window: 128
+  seed: 0
+
+duarte_tuning:
+  lstm: *thesis
+  # Tunes that each run learns from and is tested on. null restores the thesis: all of them.
+  main_tunes: null
+  sweep_tunes: 60
+  search_tunes: 36
+  test_tunes: 150
+  alphas: [0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
+  # The thesis also varies layers, rho, keep_input, keep_hidden and window.
+  grid:
+    units: [50, 100, 250]
+    learning_rate: [0.001, 0.005, 0.02]
+  seed: 0
+
+note_composer:
+  group: kinder
+  n_folds: 10
+  network: {units: 48, epochs: 12}
+  pretraining: {units: 64, epochs: 5, dropout: 0.1, batch_size: 32}
+  pretraining_tunes: null
+  tasks:
+    ryans: [reel, hornpipe, jig, strathspey, clog]
+    nottingham: [reels, jigs, hpps, waltzes]
+  task_folds: 5
+  seed: 0
+
+scerri:
+  source: mtc-ann
+  test_ids: null # all 64
+  # To restore the thesis: folds_run: null, thesis: {}, and sgd: {} (Keras's plain SGD).
+  # The faster SGD stands in for the steps that max_steps cuts.
+  folds_run: 2
+  thesis: {max_steps: 20}
+  sgd: {learning_rate: 0.1, momentum: 0.9}
+  slots_per_quarter: [1, 1, 12, 12]
+  files: 100
+  improved: {units: 64, epochs: 60}
+  improved_seeds: 2
+  seed: 0
+
+motif_finder:
+  source: mtc-ann
+  n_folds: 5
+  seeds: [0, 1, 2]
+  examples_per_family: [1, 3, 5]
+
+ranker:
+  sources: {sections: jkupdd, motifs: bps-motif}
+  n_folds: 5
+
+discover:
+  path: mozart/k545/movement1_exposition.mxl
+  method: learned
+  patterns_shown: 4
+
+distinctive:
+  viewpoints: [interval, rhythm]
+  chord_viewpoints: [root_movement, chord_quality]
+  min_support: 0.2
+  min_distinctiveness: 3.0
+  significance: 0.01
+
+discovery_scores:
+  sources: [jkupdd, bps-motif]
+  methods: [learned, salience, sia, siatec, cosiatec, siatec_compress, motives_extractor, symchm]
+  songs: mtc-ann
+
+relatives:
+  map_tunes: 1000
+  seed: 0
+
+search_scores:
+  source: mtc-ann
+  collections: [ryans, oneills, essen]
+  queries: 100
+  fragment: GAB c2 A
+  seed: 0
+
+report:
+  sections: [01_corpus, 02_classify, 14_relatives, 12_distinctive, 09_motifs, 03_compose]
