@@ -27,12 +27,13 @@ def top_line(notes: np.ndarray) -> np.ndarray:
         held = line[-1]
         overlap = min(ends[held], ends[row]) - starts[row]
         apart = starts[row] - starts[held]
+        below = pitches[held] - pitches[row]
         shorter = min(ends[row] - starts[row], ends[held] - starts[held])
         if apart == 0 or (apart < TOGETHER and overlap > apart):
             if pitches[row] >= pitches[held]:
                 line[-1] = row
             covered.append(min(pitches[row], pitches[held]))
-        elif pitches[row] < pitches[held] and overlap > 0.6 * shorter:
+        elif below > 0 and overlap > (0.6 * shorter if below <= 12 else 0.2):
             covered.append(pitches[row])
         else:
             line.append(row)

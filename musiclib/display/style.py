@@ -28,7 +28,7 @@ def use_style() -> None:
         }
     )
     pd.set_option("display.html.use_mathjax", False, "display.max_rows", 100)
-    pd.set_option("display.max_columns", 30, "display.width", 160)
+    pd.set_option("display.max_columns", 30, "display.width", 160, "display.max_colwidth", None)
 
 
 def colours(classes: Iterable[Any]) -> dict[Any, str]:

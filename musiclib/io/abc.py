@@ -3,7 +3,9 @@
 `musiclib.io.abc_voice` reads the notes themselves.
 """
 
+import html
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cache
 
@@ -25,6 +27,8 @@ _KEY = re.compile(
     r"([A-Ga-g][#b♯♭]?)n?\s*((?i:maj|ion|lyd|mix|dor|min|aeo|phr|loc)[a-zA-Z]*|[mM](?![a-z]))?"
     r"(?![A-Za-z])"
 )
+_MARKS = dict(zip("`'^~\"", "\u0300\u0301\u0302\u0303\u0308"))
+_ACCENT = re.compile(r"\\([`'^~\"])([A-Za-z])")
 _GERMAN_KEYS = {"H": "B", "Hm": "Bm", "Es": "Eb", "As": "Ab"}
 _CLEF = re.compile(r"$|none|clef|treble|bass|alto|tenor|perc|\w+=|[_^=]", re.I)
 
@@ -109,6 +113,12 @@ def _key(value: str) -> tuple[str | None, tuple[int, ...] | None]:
         alters = alters or harmony.signature(0)
         alters[harmony.LETTERS.index(letter.upper())] = sign.count("^") - sign.count("_")
     return name, tuple(alters) if alters else None
+
+
+def _plain_text(value: str) -> str:
+    """Text with ABC's spellings of accents, such as ``\\'e`` and ``&eacute;``, as letters."""
+    value = _ACCENT.sub(lambda match: match[2] + _MARKS[match[1]], value)
+    return unicodedata.normalize("NFC", html.unescape(value.replace("\\%", "%")))
 
 
 def _part_order(value: str) -> str:
@@ -216,8 +226,8 @@ def read(lines: list[str], *, repeats: bool) -> Piece:
         [voice.finish() for voice in voices if not voice.drums],
         repeats=repeats,
         parts=_part_order(tune.texts.get("P", "")),
-        title=tune.texts.get("T", ""),
-        label=tune.texts.get("R") or None,
+        title=_plain_text(tune.texts.get("T", "")),
+        label=_plain_text(tune.texts.get("R", "")) or None,
         key=tune.key,
         voices=tuple(voice.name for voice in voices),
     )

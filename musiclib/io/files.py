@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from uuid import uuid4
 
 from musiclib.errors import MAX_FILE_BYTES, InputError, check_limit
@@ -23,7 +24,7 @@ def blaming(source: object) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from None
     except OSError as error:
         raise InputError(f"{source}: {error.strerror or error}") from error
-    except (*_DAMAGE, zipfile.BadZipFile, zlib.error) as error:
+    except (*_DAMAGE, AttributeError, TokenError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{source}: the file is damaged ({str(error)[:200]})") from error
 
 

@@ -34,7 +34,7 @@ def read(data: bytes) -> Piece:
                 "not a table of notes: it needs the five columns onset, MIDI pitch, morphetic "
                 "pitch, duration and staff, or a header that names onset, pitch and duration"
             )
-        first = next(at for at, cell in enumerate(rows[0][1]) if cell)
+        first = min(next(at for at, cell in enumerate(row) if cell) for _, row in rows)
         columns = dict(zip(_HEADINGS, range(first, first + 5)))
     width = max(columns.values()) + 1
     if short := next((number for number, row in rows if len(row) < width), None):

@@ -13,12 +13,13 @@ from musiclib.errors import InputError
 from musiclib.io.files import PathName, read_bytes, write_bytes
 
 Row = tuple[int, list[str]]
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _FORMULA = r"(?='*[=+\-@\t\r])"
 
 
 def tidy(text: str) -> str:
     """Text with one form for each accent, and no stray spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 def text_rows(data: bytes) -> list[Row]:

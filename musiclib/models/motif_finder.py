@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
 from tqdm.auto import tqdm
 
@@ -22,6 +22,7 @@ from musiclib.piece import Piece
 _CANDIDATES = 64  # examples that are aligned with a song
 _LESSONS = 600  # the most examples on which the re-scoring trains
 _USUAL_KINSHIP = -0.02  # the cut-off where the examples are too few to measure one
+_DOUBT = (0.8, -0.3)  # slope and offset on the trees' log-odds: their lessons repeat one another
 _ENOUGH = 400  # right candidates, below which the fixed rule serves better than trees
 _TREES = {"max_iter": 200, "max_depth": 6, "learning_rate": 0.06, "max_features": 0.25}
 _TREES |= {"l2_regularization": 5.0, "max_bins": 63}
@@ -49,7 +50,7 @@ class MotifFinder(BaseEstimator):
     """
 
     def __init__(
-        self, *, relatives: int = 14, threshold: float = 0.5, strangers: float = 0.9
+        self, *, relatives: int = 14, threshold: float = 0.45, strangers: float = 0.9
     ) -> None:
         self.relatives = relatives
         self.threshold = threshold
@@ -89,7 +90,9 @@ class MotifFinder(BaseEstimator):
         right, exact = overlap >= 0.5, overlap == 1
         self.forests_ = []
         if min(exact.sum(), (~right).sum()) >= _ENOUGH:
-            self.forests_ = [Forest.learn(table, answers, None, **_TREES) for answers in (right, exact)]
+            self.forests_ = [
+                Forest.learn(table, answers, None, **_TREES) for answers in (right, exact)
+            ]
         kinship = [self._kinship(similarity) for similarity in strangers]
         trust = len(kinship) / (len(kinship) + 10)
         measured = np.quantile(kinship, self.strangers) if kinship else 0
@@ -108,7 +111,7 @@ class MotifFinder(BaseEstimator):
         """The probability that each candidate is right, and a merit that favours exact bounds."""
         if self.forests_:
             right, exact = (expit(forest.predict(evidence)) for forest in self.forests_)
-            return right, exact + 0.05 * right
+            return expit(_DOUBT[0] * logit(right) + _DOUBT[1]), exact + 0.05 * right
         odds = _RULE_BASE + evidence @ np.array([_RULE.get(name, 0) for name in EVIDENCE])
         return expit(odds), odds
 
@@ -128,8 +131,10 @@ class MotifFinder(BaseEstimator):
         return sorted(found)
 
     def _kinship(self, similarity: np.ndarray) -> float:
-        """The nearest example's similarity, and the next two's where a song can have several."""
-        return float(similarity[0] + similarity[: 3 if self.forests_ else 1].mean()) / 2
+        """How far the nearest examples' similarity stands above that of some distant ones."""
+        nearest = (similarity[0] + similarity[: 4 if self.forests_ else 1].mean()) / 2
+        distant = similarity[len(similarity) // 2 :][:20].mean() if len(similarity) > 9 else -0.2
+        return float(nearest - 0.8 * (np.clip(distant, -0.35, -0.1) + 0.2))
 
     def predict(self, pieces: Iterable[Piece]) -> pd.DataFrame:
         """Occurrences that do not overlap: piece, motif, start, end, confidence.
@@ -141,7 +146,7 @@ class MotifFinder(BaseEstimator):
         pieces, rows = as_pieces(pieces), []
         tunes = Tunes.of(pieces)
         for row, piece in enumerate(tqdm(pieces, desc="finding motifs", delay=2, leave=False)):
-            nearest = self.index_.nearest(tunes[row], self.relatives, _CANDIDATES)
+            nearest = self.index_.nearest(tunes[row], _CANDIDATES, _CANDIDATES)
             if self._kinship(nearest[1]) >= self.least_kinship_:
                 found = self._mark(tunes[row], *nearest)
                 rows += [(piece.id, self.motifs_[m], start, end, p) for start, end, m, p in found]

@@ -57,7 +57,7 @@ class TuneIndex(BaseEstimator):
         if len(pieces) >= 12:
             every = np.arange(len(pieces))
             prints = [crc32(self.tunes_[row][:, PITCH].tobytes()) for row in every.tolist()]
-            cohort = np.argsort(prints, kind="stable")[: np.clip(400_000 // len(pieces), 8, 32)]
+            cohort = np.argsort(prints, kind="stable")[: np.clip(400_000 // len(pieces), 8, 96)]
             melodies = [self.tunes_[row] for row in cohort]
             scores = [self._similarity(m, every, self.postings_.cosines(m))[0] for m in melodies]
             usual = np.sort(scores, axis=0)[: len(cohort) * 7 // 8].mean(axis=0)  # less its kin

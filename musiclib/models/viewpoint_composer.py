@@ -1,7 +1,8 @@
 """The default composer: variable-order models of many viewpoints, mixed geometrically."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -72,6 +73,17 @@ def _symbols(melodies: Melodies, viewpoint: str) -> tuple[np.ndarray, np.ndarray
     return link(*given or [np.zeros_like(melodies.pitch)]), link(*predicted)
 
 
+def _side_by_side(
+    job: Callable[[str], Any], viewpoints: Iterable[str], melodies: Melodies
+) -> Iterator[Any]:
+    """A job for each viewpoint, in threads if there are enough notes; the kernels free the GIL."""
+    if len(melodies.pitch) < 10_000:
+        yield from map(job, viewpoints)
+    else:
+        with ThreadPoolExecutor(min(cpu_count(), 8)) as threads:
+            yield from threads.map(job, viewpoints)
+
+
 class ViewpointComposer(Composer):
     """Multiple-viewpoint n-gram composers, independent of key, with or without a metre.
 
@@ -123,8 +135,7 @@ class ViewpointComposer(Composer):
             hashes, style = self._hashes(melodies, viewpoint), classes[melodies.owner]
             return ngrams.Counts.learn(hashes, melodies.owner, style, counted, spans, cuts)
 
-        with ThreadPoolExecutor(min(cpu_count(), 8)) as threads:
-            counts, scores = zip(*threads.map(learn, self.orders_))
+        counts, scores = zip(*_side_by_side(learn, self.orders_, melodies))
         self.counts_ = dict(zip(self.orders_, counts))
         notes, has_metre = melodies.lengths[held], melodies.has_metre[held]
         self._weigh(np.concatenate(scores, axis=1), notes, has_metre, classes[held])
@@ -141,7 +152,11 @@ class ViewpointComposer(Composer):
         priors = np.zeros(weights.shape[:2])
         weights[:, :, free], priors[:] = weigh_experts(evidence[:, free], classes)
         if not free.all() and len(set(classes[has_metre])) == len(set(classes)):
-            weights[1], priors[1] = weigh_experts(evidence[has_metre], classes[has_metre])
+            # A quarter of the say stays with the first fit, which steadies the second.
+            for values, fitted in zip(
+                (weights, priors), weigh_experts(evidence[has_metre], classes[has_metre])
+            ):
+                values[1] += 0.75 * (fitted - values[0])
         shares = weights.max(axis=1) + 1e-9 * free
         total = shares.sum(axis=1).max()
         self.weights_ = weights / total
@@ -163,9 +178,12 @@ class ViewpointComposer(Composer):
 
     def _bits(self, melodies: Melodies, cuts: np.ndarray) -> np.ndarray:
         owner = melodies.owner[cuts[:-1]]
-        scores = (
-            counts.score(self._hashes(melodies, viewpoint), melodies.owner, cuts)
-            for viewpoint, counts in self.counts_.items()
+        scores = _side_by_side(
+            lambda name: self.counts_[name].score(
+                self._hashes(melodies, name), melodies.owner, cuts
+            ),
+            self.counts_,
+            melodies,
         )
         return self._mix(scores, np.diff(cuts), melodies.lengths[owner], melodies.has_metre[owner])
 

@@ -62,6 +62,7 @@ class Results:
     def __init__(self, reports: str | None, stage: str) -> None:
         self.root, self.stage = Path(reports) if reports else None, stage
         use_style()
+        self.metrics()  # DVC expects the file, even if the notebook ends early
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         if self.root:
             for kind in ("tables", "figures"):
@@ -96,6 +97,5 @@ class Results:
         """End the notebook here, without an error, if the corpus lacks what the rest needs."""
         if not condition:
             display(say(otherwise))
-            self.metrics()
             warnings.filterwarnings("ignore", "To exit")
             raise SystemExit(0)

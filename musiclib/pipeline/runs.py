@@ -4,6 +4,7 @@ import ast
 import inspect
 import textwrap
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def modules_behind(module: str, within: tuple[str, ...]) -> set[Path]:
 
 
 def _keep(job: Callable[..., Any], arguments: tuple[Any, ...], path: Path) -> None:
-    save(job(*arguments), path)
+    save(job(deepcopy(arguments[0]), *arguments[1:]), path)
 
 
 def run_and_keep(
@@ -49,18 +50,18 @@ def run_and_keep(
 ) -> list[Any]:
     """`parallel.run`, but each result is saved in `folder` as it ends, and never made twice.
 
-    The first argument of each job is an unfitted model. A result is made again when the job's
-    code, its arguments, or the code of that model or its encoding changes.
+    The first argument of each job is an unfitted model or a function. A result is made again when the job's
+    code, its arguments, or the code behind that first argument changes.
     """
     if not folder:
         return parallel.run(job, arguments, what)
     within = ("musiclib.models", "musiclib.encoding")
     logic = {
         name: [_logic(path.read_text("utf-8")) for path in sorted(modules_behind(name, within))]
-        for name in {type(each[0]).__module__ for each in arguments}
+        for name in {each[0].__module__ for each in arguments}
     }
     code = _logic(inspect.getsource(job))
-    keys = [joblib.hash((code, logic[type(each[0]).__module__], each)) for each in arguments]
+    keys = [joblib.hash((code, logic[each[0].__module__], each)) for each in arguments]
     paths = [Path(folder).absolute() / f"{key}.musiclib" for key in keys]
     todo = {path: each for path, each in zip(paths, arguments) if not path.exists()}
     parallel.run(_keep, [(job, each, path) for path, each in todo.items()], what)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numba import njit
 from scipy import sparse
+from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from musiclib.encoding.streams import Layer
@@ -24,9 +25,9 @@ _LESSONS = 8000  # candidates of a piece that training draws
 _TREES = {"max_iter": 250, "max_depth": 7, "max_leaf_nodes": 40, "learning_rate": 0.06}
 _TREES |= {"max_features": 0.2, "min_samples_leaf": 40, "max_bins": 63}
 _VARIED = 0.3  # the share of its moves in which a further occurrence may differ
-_REDUNDANT = 0.7  # the F1 of two patterns' notes above which the lesser is dropped
+_REDUNDANT = 0.8  # the F1 of two patterns' notes above which the lesser is dropped
 _OVERLAP = 0.5  # how far a lesser likeness to a chosen pattern counts against another
-_BEYOND_CHANCE = 10  # bits that a piece's best repeat needs, or nothing counts as repeating
+_BEYOND_CHANCE = 10  # bits that a piece's best repeat needs; any other needs half
 _FALL = 0.5  # the list ends where the score falls to this share of the best
 
 
@@ -35,15 +36,18 @@ Lessons = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 def _form(described: Described) -> np.ndarray:
     """The log of a piece's notes less its long repeats; and its share in short repeated parts."""
-    chords, found, cues = described[-1]
+    chords = described[-1][0]
     sums, powers = prefix_hashes(chords.tokens(0))
     run = min(LONGEST, len(chords.onset))
     new = np.unique(sums[run:] - sums[:-run] * powers[run], return_index=True)[1]
-    at_once, share = (cues[:, CUES.index(name)] for name in ("back to back", "share of piece"))
-    inside = np.zeros(len(chords.onset), bool)
-    for at in np.flatnonzero((at_once > 0) & (share < 0.2) & (found.size > LONGEST)).tolist():
-        inside[found.starts_of(at)[:, None] + np.arange(found.size[at])] = True
-    return np.array([np.log(np.diff(chords.notes.indptr)[new].sum()), 2 * inside.mean()])
+    shares = []
+    for layer, found, cues in described:
+        at_once, share = (cues[:, CUES.index(name)] for name in ("back to back", "share of piece"))
+        inside = np.zeros(len(layer.onset), bool)
+        for at in np.flatnonzero((at_once > 0) & (share < 0.2) & (found.size > LONGEST)).tolist():
+            inside[found.starts_of(at)[:, None] + np.arange(found.size[at])] = True
+        shares.append(inside.mean())
+    return np.array([np.log(np.diff(chords.notes.indptr)[new].sum()), 2 * max(shares)])
 
 
 def _incidence(layer: Layer, found: Candidates) -> Occurrences:
@@ -114,9 +118,11 @@ def choose(
 ) -> list[Pattern]:
     """The best candidates by `score` of their cues, each with its variants, and none redundant."""
     chance = np.concatenate([cues[:, CUES.index("beyond chance")] for _, _, cues in described])
-    if chance.max(initial=0) < _BEYOND_CHANCE:
+    if not limit or chance.max(initial=0) < _BEYOND_CHANCE:
         return []
-    scores = np.concatenate([score(cues) for _, _, cues in described]) * (chance > 0)
+    scores = np.concatenate([score(cues) for _, _, cues in described]) * (
+        chance > _BEYOND_CHANCE / 2
+    )
     firsts = np.cumsum([0, *(len(cues) for _, _, cues in described)])
     moves = [
         (np.diff(own.step, append=0), np.where(np.diff(own.stream, append=-1), -1, own.tokens(4)))
@@ -148,14 +154,20 @@ def choose(
     return patterns
 
 
+def _only_within(motif: Pattern, section: Pattern) -> bool:
+    """Whether a motif repeats only because a section that holds it does."""
+    inside = np.isin(np.concatenate(motif.rows), np.concatenate(section.rows))
+    return len(motif.rows) <= len(section.rows) and bool(inside.mean() > 0.9)
+
+
 class PatternRanker(BaseEstimator):
     """Learns from annotated pieces which repeats an analyst would mark.
 
     Analyses come at two scales. In a short or sectional piece they mark themes and whole
-    sections; in a long
-    movement, the short motifs that it is built from. Each scale has a model, which predicts a
-    repeat's F1 with the likest pattern of an analysis. A logistic regression on the piece's
-    amount of unrepeated material, and on its share in short repeated parts, chooses the scale.
+    sections; in a long movement, the short motifs that it is built from. Each scale has a model,
+    which predicts a repeat's F1 with the likest pattern of an analysis. A logistic regression on
+    the piece's amount of unrepeated material, and on its share in short repeated parts, says how
+    much of the list each scale gets.
     """
 
     def fit(self, sections: Sequence[Lessons], motifs: Sequence[Lessons]) -> Self:
@@ -172,26 +184,32 @@ class PatternRanker(BaseEstimator):
         self.gate_ = np.r_[gate.coef_[0], gate.intercept_]
         return self
 
-    def _score(self, scale: str, cues: np.ndarray) -> np.ndarray:
-        return (
-            self.forests_[scale].predict(cues).clip(1e-6) * cues[:, CUES.index("salience")] ** 0.2
-        )
+    def _score(self, scale: str, cues: np.ndarray, events: int = 0) -> np.ndarray:
+        """Nothing for a candidate of fewer `events`."""
+        scores, rows = np.zeros(len(cues)), cues[:, CUES.index("events")] >= events
+        expected = self.forests_[scale].predict(cues[rows]).clip(1e-6)
+        scores[rows] = expected * cues[rows, CUES.index("salience")] ** 0.2
+        return scores
 
     def discover(self, piece: Piece, max_patterns: int, scale: str | None = None) -> list[Pattern]:
-        """A piece's patterns, best first. A long piece's motifs come with its main section."""
+        """A piece's patterns, best first. Unless `scale` is given, the two scales share the list."""
         check_fitted(self, "forests_")
         if scale not in (None, *self.forests_):
             raise InputError(f"scale must be 'sections' or 'motifs', not {scale!r}")
         described = describe(piece)
-        chosen = scale or ("motifs" if np.r_[_form(described), 1] @ self.gate_ > 0 else "sections")
-        patterns = choose(piece, described, partial(self._score, chosen), max_patterns)
-        if patterns and not scale and chosen == "motifs":
-
-            def sections_only(cues: np.ndarray) -> np.ndarray:
-                scores, whole = np.zeros(len(cues)), cues[:, CUES.index("events")] > LONGEST
-                scores[whole] = self._score("sections", cues[whole])
-                return scores
-
-            if main := choose(piece, described, sections_only, 1):
-                patterns = sorted(patterns[: max_patterns - 1] + main, key=lambda p: -p.score)
-        return patterns
+        share = scale == "motifs" if scale else expit(np.r_[_form(described), 1] @ self.gate_)
+        motifs = round(max_patterns * float(share))
+        if not scale and max_patterns > 1:
+            motifs = min(motifs, max_patterns - 1)  # room for the main section
+        sections = max_patterns - motifs
+        first = choose(piece, described, partial(self._score, "motifs"), motifs)
+        shortest = LONGEST + 1 if motifs and sections == 1 else 0
+        second = choose(
+            piece, described, partial(self._score, "sections", events=shortest), sections
+        )
+        if first and second:
+            points: dict[tuple[float, float], int] = {}
+            likeness = pattern_f1(Occurrences.of(first, points), Occurrences.of(second, points))
+            second = [p for p, alike in zip(second, likeness.max(axis=0)) if alike < _REDUNDANT]
+            first = [p for p in first if not any(_only_within(p, section) for section in second)]
+        return sorted(first + second, key=lambda pattern: -pattern.score)

@@ -114,17 +114,24 @@ def _tec(code: int, index: tuple) -> tuple:
 
 
 @njit(cache=True, nogil=True)
-def _measure(groups: np.ndarray, index: tuple) -> np.ndarray:
+def _measure(groups: np.ndarray, index: tuple, only_best: bool) -> np.ndarray:
     """For each class and its conjugate: compression ratio, compactness, coverage and size.
 
-    Compactness is the pattern's share of the points in its time, at its best occurrence.
+    Compactness is the pattern's share of the points in its time, at its best occurrence. With
+    `only_best`, a class that cannot beat an earlier one gets zeros: the ratio is at most the
+    size of its pattern, and the number of its translators.
     """
-    points, _, _, _, known, slots = index
+    points, _, bounds, _, known, slots = index
+    best = 0.0
     found, seen = np.zeros((len(groups), 2, 4)), np.full(len(known), -1)
     low = np.searchsorted(points // _PITCHES, points // _PITCHES)
     high = np.searchsorted(points // _PITCHES, points // _PITCHES, side="right")
     for at, group in enumerate(groups):
+        if bounds[group + 1] - bounds[group] < best:
+            continue
         (pattern, translators), covered = _tec(2 * group, index), 0
+        if len(pattern) * len(translators) < (best - 1e-9) * (len(pattern) + len(translators) - 1):
+            continue
         rows = np.empty((len(translators), len(pattern)), np.int64)
         for copy, shift in enumerate(translators):
             for note, point in enumerate(pattern):
@@ -143,6 +150,7 @@ def _measure(groups: np.ndarray, index: tuple) -> np.ndarray:
                 1.0 * covered,
                 1.0 * size,
             )
+        best = max(best, found[at, 0, 0]) * only_best
     return found
 
 
@@ -195,15 +203,17 @@ class VectorTable:
         """The groups, from the largest pattern down."""
         return np.argsort(-np.diff(self._index[2]), kind="stable")
 
-    def ranked(self, *, conjugates: bool) -> np.ndarray:
+    def ranked(self, *, conjugates: bool, only_best: bool = False) -> np.ndarray:
         """A code for each distinct class, by compression, compactness, coverage and size.
 
         A class's conjugate covers the same points, with pattern and translators swapped.
         """
         groups = np.sort(np.unique(_shapes(*self._index[:3]), return_index=True)[1])
         sides = 2 if conjugates else 1
-        measures = _measure(groups, self._index)[:, :sides].reshape(-1, 4)
-        return (2 * groups[:, None] + np.arange(sides)).ravel()[np.lexsort(-measures.T[::-1])]
+        measures = _measure(groups, self._index, only_best)[:, :sides].reshape(-1, 4)
+        codes = (2 * groups[:, None] + np.arange(sides)).ravel()
+        rows = np.flatnonzero(measures[:, 0] >= only_best * measures[:, 0].max(initial=0))
+        return codes[rows[np.lexsort(-measures[rows].T[::-1])]]
 
     def compress(self) -> list[int]:
         """The codes that SIATECCompress chooses."""
@@ -219,7 +229,10 @@ def sia(points: np.ndarray, limit: int | None = None) -> list[TEC]:
 def siatec(points: np.ndarray, limit: int | None = None, *, conjugates: bool = False) -> list[TEC]:
     """The class of every maximal translatable pattern, best first."""
     table = VectorTable(points)
-    return [table.tec(group) for group in table.ranked(conjugates=conjugates)[:limit]]
+    return [
+        table.tec(group)
+        for group in table.ranked(conjugates=conjugates, only_best=limit == 1)[:limit]
+    ]
 
 
 def siatec_compress(points: np.ndarray, limit: int | None = None) -> list[TEC]:

@@ -80,14 +80,15 @@ class SymCHM(BaseEstimator):
             for start, firsts in enumerate(active):
                 for first in firsts:
                     size = len(shapes[first])
-                    for step in range(max(size - 1, 1), min(size + 1, len(pitch) - start)):
+                    for step in range(max(size // 2, 1), min(size + 1, len(pitch) - start)):
                         offset = pitch[start + step] - pitch[start]
                         for second in active[start + step] * (
                             stream[start] == stream[start + step]
                         ):
                             shape = shapes[first][:step] + tuple(offset + p for p in shapes[second])
-                            places[shape].add(start)
-                            recipes.setdefault(shape, (first, second, offset, step))
+                            if len(shape) > size:
+                                places[shape].add(start)
+                                recipes.setdefault(shape, (first, second, offset, step))
             if not (shapes := self._cover(places, len(pitch))):
                 break
             self.parts_.append([recipes[shape] for shape in shapes])

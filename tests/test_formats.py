@@ -1,0 +1,260 @@
+"""Each format is read as written, and one tune is the same in all of them."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import symusic
+from conftest import CASES, melodies, melody_of, triples
+from hypothesis import given
+from hypothesis import strategies as st
+
+import musiclib as ml
+from musiclib.datasets.named import bundled_folder
+
+EXPECTED = json.loads((CASES / "expected.json").read_text())
+
+
+def read_text(folder, text, name="tune.abc", **options):
+    (folder / name).write_text(text, "utf-8")
+    return ml.read(folder / name, **options)
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if EXPECTED[name]["pieces"]])
+def test_cases(name):
+    corpus, expected = ml.read(CASES / name), EXPECTED[name]
+    for piece, notes in zip(corpus, expected["pieces"], strict=True):
+        np.testing.assert_allclose(triples(piece.melody), notes, atol=0.01)
+    assert corpus.table.id.is_unique
+    if "pickup" in expected:
+        assert (corpus[0].pickup, corpus[0].metre) == (expected["pickup"], expected["metre"])
+
+
+@pytest.mark.parametrize(
+    ("written", "played"),
+    [
+        ("C D :| E F |]", "CDCDEF"),
+        ("C |: D :: E :|", "CDDEE"),
+        ("C || D :|", "CDD"),
+        ("|: C || D :|", "CDCD"),
+        ("C :| D :|", "CCDD"),
+        ("|: C |1 D :|2 E || F :|", "CDCEFF"),
+        ("|: C |[1 D :|\n[2 E | F | G :|", "CDCEFGFG"),
+        ("|: C |1,3 D :|2 E :|4 F |]", "CDCECDCF"),
+        ("|: C |1 D :|2 E :: F :|", "CDCEFF"),
+        ("|: C ::|", "CCC"),
+        ("C !fine!D || E !D.C.!F |]", "CDEFCD"),
+        ("C | !segno!D !fine!E | F !D.S.!|", "CDEFDE"),
+        ("P:ABA\nK:C\nP:A\nC :|\nP:B\nD |", "CCDCC"),
+        ("C D |\nthese words are not notes\nE |", "CDE"),
+        ('"Fade"C !trill!D {ABc}E % F', "CDE"),
+        ("C ^F- | F F |", "C^F=F"),
+        ("K:D exp _e\nE F", "_E=F"),
+        ("K:Amix=c\nC F G", "C^FG"),
+        ("M:2/4\nL:1/4\nK:C\n^F G\nF G", "^FG=FG"),
+    ],
+)
+def test_abc_pitches_in_playing_order(written, played):
+    assert list(ml.Piece.from_abc(written).melody.pitch) == list(
+        ml.Piece.from_abc(played).melody.pitch
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths"),
+    [
+        ("C/ D// E3/2 F/4", [0.25, 0.125, 0.75, 0.125]),
+        ("C>>D [CE]<[DF]", [0.875, 0.125, 0.25, 0.75]),
+        ("(3:2:2C2D (2EF", [2 / 3, 1 / 3, 0.75, 0.75]),
+        ("[CE]2- [CE] +G2B2+", [1.5, 1]),
+        ("M:2/4\nK:C\nC [L:1/4] D", [0.25, 1]),
+    ],
+)
+def test_abc_lengths(text, lengths):
+    np.testing.assert_allclose(ml.Piece.from_abc(text).melody.duration, lengths)
+
+
+def test_abc_voices_chords_and_written_order(tmp_path):
+    text = 'X:1\nM:2/4\nL:1/4\nV:1 name="Fife"\nV:2\nK:G\n[V:1] "G"g a|"D7"f d:|\n[V:2] G, B,|D2|\n'
+    piece = read_text(tmp_path, text)[0]
+    assert list(piece.melody.pitch) == [79, 81, 78, 74] * 2
+    assert list(piece.harmony.chord) == ["G", "D7"] * 2
+    assert piece.harmony.pitch_classes[1] == (2, 6, 9, 0)
+    assert list(read_text(tmp_path, text, voice=1, repeats=False)[0].melody.pitch) == [55, 59, 62]
+    assert len(read_text(tmp_path, text, voice="fife")[0].melody) == 8
+    with pytest.raises(ml.InputError, match=r"no voice 'oboe'.*0 Fife"):
+        read_text(tmp_path, text, voice="oboe")
+
+
+def test_a_tunebook_as_people_type_it(tmp_path):
+    text = "M:3/4\nL:1/4\n\nX:1\nT:One\n\nK:C\nCDE|\n\nFGA|\n\nA bad day for a cafe.\n\nT:Two\nK:G\nF|\n"
+    with pytest.warns(UserWarning, match="1 could not be read"):
+        corpus = read_text(tmp_path, text + "X:3\nK:Q\nC|")
+    assert [(p.title, p.metre, len(p.notes)) for p in corpus] == [
+        ("One", "3/4", 6),
+        ("Two", "3/4", 1),
+    ]
+    assert "K:Q" in corpus.skipped.cause[0]
+
+
+def test_abc_spellings_of_accents():
+    assert (
+        ml.Piece.from_abc("T:R\\'il na C&uacute;ige, 100\\%\nK:C\nC").title == "Ríl na Cúige, 100%"
+    )
+
+
+def test_a_miscounted_bar_moves_the_bar_lines_after_it():
+    piece = ml.Piece.from_abc("M:3/4\nL:1/4\nK:C\nC|DEF|GA|BcB|[M:2/4]AG|")
+    assert piece.grid == [(1, "3/4"), (6, "3/4"), (9, "2/4")]
+
+
+def test_one_tune_in_every_format(tmp_path):
+    abc = "X:1\nM:3/4\nL:1/8\nK:G\nD2|:G3A (3Bcd|^c2 z2 F2-|F6:|"
+    kern = "**kern *M3/4 4d =1!|: 4.g 8a 12b 12cc 12dd =2 4cc# 4r [4f# =3 2.f#] =:|! *-"
+    piece = read_text(tmp_path, abc)[0]
+    read_text(tmp_path, kern.replace(" ", "\r\n"), "tune.krn")
+    piece.write(tmp_path / "tune.mid")
+    piece.write(tmp_path / "tune.musicxml")
+    piece.notes.assign(morphetic="").to_csv(
+        tmp_path / "tune.csv",
+        columns=["onset", "pitch", "morphetic", "duration", "voice"],
+        header=False,
+        index=False,
+    )
+    corpus = ml.read(tmp_path)
+    assert len(corpus) == 5
+    for other in corpus:
+        np.testing.assert_allclose(triples(other.melody), triples(piece.melody))
+        assert (other.metre, other.pickup) == ((None, 0) if "csv" in other.id else ("3/4", 1))
+
+
+@pytest.mark.parametrize("suffix", [".mid", ".musicxml"])
+@given(tune=melodies(), bass=st.none() | melodies(pitches=(30, 50)))
+def test_write_then_read_gives_the_same_notes(tmp_path, suffix, tune, bass):
+    notes = pd.concat([tune.notes, *([bass.notes.assign(voice=1)] if bass else [])])
+    piece = ml.Piece.from_notes(notes, metre=tune.metre, pickup=tune.pickup)
+    piece.write(tmp_path / f"tune{suffix}")
+    back = ml.read(tmp_path / f"tune{suffix}")[0]
+    order = ["voice", "onset"]
+    np.testing.assert_allclose(
+        back.notes.sort_values(order), piece.notes.sort_values(order), atol=1e-6
+    )
+    assert back.metre == piece.metre
+    assert back.pickup == piece.pickup or piece.end <= piece.pickup
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "bach/bwv66.6.mxl",
+        "corelli/opus3no1/1grave.xml",
+        "palestrina/Agnus_01.krn",
+        "joplin/maple_leaf_rag.mxl",
+    ],
+)
+def test_scores_agree_with_music21(name):
+    from music21 import converter
+
+    score = converter.parse(bundled_folder(name), forceSource=True).stripTies().flatten()
+    theirs = {
+        (round(float(note.offset), 3), pitch.midi)
+        for note in score.notes
+        for pitch in note.pitches
+        if note.quarterLength
+    }
+    notes = ml.read(bundled_folder(name), repeats=False)[0].notes
+    ours = set(zip(notes.onset.round(3), notes.pitch))
+    assert len(ours ^ theirs) <= 0.01 * len(theirs)  # music21 leaves some ties in chords unmerged
+
+
+def test_music21_reads_what_we_write(tmp_path, ryans):
+    from music21 import converter
+
+    ryans[1].write(tmp_path / "tune.musicxml")
+    notes = converter.parse(tmp_path / "tune.musicxml").stripTies().flatten().notes
+    theirs = [(float(n.offset), float(n.quarterLength), n.pitch.midi) for n in notes]
+    np.testing.assert_allclose(theirs, triples(ryans[1].notes), atol=1e-6)
+
+
+def midi_of(path, *tracks, metre=(4, 4)):
+    score = symusic.Score(480)
+    score.time_signatures.append(symusic.TimeSignature(0, *metre))
+    for notes, is_drum in tracks:
+        track = symusic.Track(is_drum=is_drum)
+        for onset, duration, pitch in notes:
+            track.notes.append(
+                symusic.Note(round(onset * 480), round(duration * 480), int(pitch), 90)
+            )
+        score.tracks.append(track)
+    score.dump_midi(path)
+    return ml.read(path)[0]
+
+
+@pytest.mark.parametrize("place", range(5))
+@pytest.mark.parametrize("octave", [0, -12])
+def test_the_tune_is_found_in_any_track(tmp_path, ryans, place, octave):
+    tune = ryans[3].transpose(octave).melody
+    beats = np.arange(int(tune.onset.max()))
+    tracks = [
+        ([(beat, 1, pitch) for beat in beats for pitch in (55, 59, 62)], False),
+        ([(beat, 1, 36 + beat % 2 * 7) for beat in beats], False),
+        ([(beat / 2, 0.5, (84, 88, 91)[beat % 3]) for beat in range(2 * len(beats))], False),
+        ([(beat, 0.25, 81) for beat in beats], True),
+    ]
+    tracks.insert(place, (triples(tune), False))
+    piece = midi_of(tmp_path / "band.mid", *tracks)
+    np.testing.assert_allclose(triples(piece.melody), triples(tune), atol=0.01)
+
+
+def test_the_tune_over_a_left_hand_in_one_track(tmp_path):
+    tune = [(0, 2, 72), (2, 1, 74), (4, 1, 76), (5, 3, 72)]
+    left = [(half / 2, 0.5, (48, 55, 52, 55)[half % 4]) for half in range(16)]
+    np.testing.assert_allclose(
+        triples(midi_of(tmp_path / "a.mid", (tune + left, False)).melody), tune
+    )
+
+
+@pytest.mark.parametrize("gate", [0.8, 0.9, 0.95])
+def test_early_releases_are_undone(tmp_path, gate):
+    written = triples(melody_of([60, 62, 64, 65, 67], [1, 0.5, 0.5, 2, 1]).notes)
+    piece = midi_of(tmp_path / "a.mid", (written * [1, gate, 1], False))
+    np.testing.assert_allclose(triples(piece.notes), written)
+
+
+def test_the_pickup_is_estimated_where_a_file_does_not_give_it(tmp_path, ryans):
+    tunes = [p for p in ml.read(bundled_folder("airdsAirs/book1.abc")) if not p.bar_changes][:80]
+    found = [
+        midi_of(tmp_path / "a.mid", (triples(p.notes), False), metre=map(int, p.metre.split("/")))
+        for p in tunes
+    ]
+    assert np.mean([ours.pickup == true.pickup for ours, true in zip(found, tunes)]) > 0.85
+    assert np.mean([tune.pickup == 0 for tune in tunes]) < 0.6
+
+
+def test_kern_spines_that_split_and_an_expansion_list(tmp_path):
+    rows = ["**kern|**kern|**text", "*>[A,B,A]|*>[A,B,A]|*", "*>A|*>A|*", "2C|4c|la", ".|4d|."]
+    rows += ["*>B|*>B|*", "*|*^|*", "2G|2g|4e|la", ".|.|4f|.", "*|*v|*v|*", "*-|*-|*-"]
+    piece = read_text(tmp_path, "\n".join(rows).replace("|", "\t"), "a.krn")[0]
+    assert triples(piece.melody).tolist() == [
+        [0, 1, 60],
+        [1, 1, 62],
+        [2, 2, 67],
+        [4, 1, 60],
+        [5, 1, 62],
+    ]
+    assert len(piece.notes) == 10
+
+
+def test_musicxml_transposition_repeats_and_chord_symbols(tmp_path):
+    note = "<note><pitch><step>{}</step><octave>4</octave></pitch><duration>1</duration></note>"
+    text = f"""<score-partwise><part id="a"><measure><attributes><divisions>1</divisions>
+      <transpose><diatonic>-1</diatonic><chromatic>-2</chromatic></transpose></attributes>
+      <harmony><root><root-step>A</root-step></root><kind>minor</kind></harmony>{note.format("D")}
+      </measure><measure><barline><ending number="1" type="start"/></barline>{note.format("E")}
+      <barline><ending number="1" type="stop"/><repeat direction="backward"/></barline></measure>
+      <measure><barline><ending number="2" type="start"/></barline>{note.format("G")}</measure>
+      </part></score-partwise>"""
+    piece = read_text(tmp_path, text, "a.xml")[0]
+    assert list(piece.melody.pitch) == [60, 62, 60, 65]
+    assert list(piece.harmony.chord) == ["Am", "Am"]
