@@ -475,7 +475,7 @@ stages:
       - musiclib/pipeline/results.py
     outs:
       - data/ranker/folds.musiclib: {cache: false}
-      - musiclib/models/discovery/ranker.musiclib: {cache: false}
+      - musiclib/models/discovery/ranker.musiclib: {cache: false, persist: true}
       - reports/notebooks/10_ranker.ipynb: {cache: false}
 
   discover:
@@ -567,6 +567,7 @@ stages:
     cmd: >-
       papermill --log-level ERROR notebooks/13_discovery_scores.ipynb "reports/notebooks/13_discovery_scores.ipynb"
       -f data/parameters/discovery_scores.yaml
+      -r runs data/runs/discovery
       -r folds_path data/ranker/folds.musiclib
       -r taggers_path data/scerri/taggers.musiclib
       -r reports reports
@@ -619,6 +620,7 @@ stages:
       - musiclib/pattern.py
       - musiclib/piece.py
       - musiclib/pipeline/results.py
+      - musiclib/pipeline/runs.py
     outs:
       - reports/notebooks/13_discovery_scores.ipynb: {cache: false}
       - reports/tables/discovery_scores: {cache: false}

@@ -39,7 +39,8 @@ def test_folders_zips_and_lists_agree(folder):
     [
         "file,label\ntré.abc,jig\none.abc,jig\n007.abc,reel\n",
         "\ufeffFile Name;LABEL\r\ntré;jig\r\none;Jig \r\n007;reel\r\n",
-        "My tunes, 2020\n\nnotes\tLabel\t Piece \nx, y\tjig\tJigs/old/tré\n\t\t\n\tJIG\tONE.ABC\n\treel\t007",
+        "My tunes, 2020\n\nnotes\tLabel\t Piece \nx, y\tjig\tJigs/old/tré\n"
+        "\t\t\n\tJIG\tONE.ABC\n\treel\t007",
         "C:\\tunes\\Jigs\\old\\tré.abc,jig\nJigs\\one.mid,jig\nReels/007,reel",
         'Dance,Which one\njig,"The tré"\njig,The one\nreel,The 007',
         unicodedata.normalize("NFD", "id,class\ntré,jig\none,jig\n007,reel\none,jig"),

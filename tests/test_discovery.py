@@ -1,6 +1,6 @@
 """Discovery methods against brute force and planted patterns; scores against mir_eval."""
 
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import mir_eval
 import numpy as np
@@ -202,7 +202,7 @@ def test_distinctive_patterns_against_brute_force(own, others):
                 f"{pitch - before:+}".replace("+0", "0"),
                 ("equal", "longer", "shorter")[length - last],
             )
-            for (before, last), (pitch, length) in zip(tune, tune[1:])
+            for (before, last), (pitch, length) in pairwise(tune)
         ]
         choices = [[(step,), (rhythm,), (step, rhythm)] for step, rhythm in events]
         return {

@@ -88,7 +88,8 @@ def test_abc_voices_chords_and_written_order(tmp_path):
 
 
 def test_a_tunebook_as_people_type_it(tmp_path):
-    text = "M:3/4\nL:1/4\n\nX:1\nT:One\n\nK:C\nCDE|\n\nFGA|\n\nA bad day for a cafe.\n\nT:Two\nK:G\nF|\n"
+    text = "M:3/4\nL:1/4\n\nX:1\nT:One\n\nK:C\nCDE|\n\nFGA|\n\n"
+    text += "A bad day for a cafe.\n\nT:Two\nK:G\nF|\n"
     with pytest.warns(UserWarning, match="1 could not be read"):
         corpus = read_text(tmp_path, text + "X:3\nK:Q\nC|")
     assert [(p.title, p.metre, len(p.notes)) for p in corpus] == [

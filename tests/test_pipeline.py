@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
 import joblib
 import numpy as np
@@ -36,7 +37,7 @@ def test_a_stage_passes_only_known_parameters_and_lists_its_modules(name):
     (cell,) = cells(notebook, "parameters")
     known = {statement.targets[0].id for statement in ast.parse(cell).body}
     per_corpus = {"corpus": parameters.CORPUS_SETTINGS, "classes": ["classes"]}
-    for flag, value in zip(words, words[1:]):
+    for flag, value in pairwise(words):
         if flag == "-r":
             assert value in known
         elif flag == "-f":

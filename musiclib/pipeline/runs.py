@@ -50,8 +50,8 @@ def run_and_keep(
 ) -> list[Any]:
     """`parallel.run`, but each result is saved in `folder` as it ends, and never made twice.
 
-    The first argument of each job is an unfitted model or a function. A result is made again when the job's
-    code, its arguments, or the code behind that first argument changes.
+    The first argument of each job is an unfitted model or a function. A result is made again
+    when the job's code, its arguments, or the code behind that first argument changes.
     """
     if not folder:
         return parallel.run(job, arguments, what)

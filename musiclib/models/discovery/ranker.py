@@ -192,7 +192,7 @@ class PatternRanker(BaseEstimator):
         return scores
 
     def discover(self, piece: Piece, max_patterns: int, scale: str | None = None) -> list[Pattern]:
-        """A piece's patterns, best first. Unless `scale` is given, the two scales share the list."""
+        """A piece's patterns, best first. Without a `scale`, the two scales share the list."""
         check_fitted(self, "forests_")
         if scale not in (None, *self.forests_):
             raise InputError(f"scale must be 'sections' or 'motifs', not {scale!r}")

@@ -150,7 +150,7 @@ def find(layer: Layer, opens: np.ndarray, closes: np.ndarray) -> Candidates:
     `opens` and `closes` mark the events where a break in the music lets a pattern start or end
     even though its repeats go on.
     """
-    parts = []
+    parts: list[tuple] = []
     for level in _LEVELS[layer.kind]:
         tokens = layer.tokens(level)
         parts.append((*_motifs(tokens, opens, closes), level))
