@@ -15,7 +15,7 @@ body {font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 62em; margin
 h2 {border-top: 1px solid #ccc; padding-top: 1em; margin-top: 2em}
 nav a {margin-right: 1.2em; white-space: nowrap; display: inline-block}
 table {border-collapse: collapse; font-size: 14px; margin: 1em 0; border: 0}
-th, td {border: 0; border-bottom: 1px solid #ddd; padding: .2em .7em; text-align: left}
+th, td {border: 0; border-bottom: 1px solid #ddd; padding: .2em .7em; text-align: left !important}
 img {max-width: 100%} section > div {overflow-x: auto} audio {margin-bottom: 1em}
 """
 _POLICY = "default-src 'none'; img-src data:; media-src data:; style-src 'unsafe-inline'"
