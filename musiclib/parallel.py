@@ -6,13 +6,19 @@ Jobs use every core, unless the caller is inside ``joblib.parallel_config`` or t
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
 
 Result = TypeVar("Result")
+
+
+def progress(items: Iterable[Result], what: str, total: int | None = None) -> Iterable[Result]:
+    """The items, with a bar once they take a while. tqdm's notebook bar ignores TQDM_DISABLE."""
+    hidden = bool(os.environ.get("TQDM_DISABLE"))
+    return tqdm(items, desc=what, total=total, delay=2, leave=False, disable=hidden)
 
 
 @contextmanager
@@ -36,9 +42,8 @@ def run(
     light: bool = False,
 ) -> list[Result]:
     """``[job(*each) for each in arguments]``. `light` work is not worth starting workers for."""
-    progress = {"desc": what, "total": len(arguments), "delay": 2, "leave": False}
     if len(arguments) < 2 or (light and not os.environ.get("MUSICLIB_CLUSTER")):
-        return [job(*each) for each in tqdm(arguments, **progress)]
+        return [job(*each) for each in progress(arguments, what)]
     import joblib
 
     with _backend(), warnings.catch_warnings():
@@ -47,5 +52,6 @@ def run(
         backend, n_jobs = joblib.parallel.get_active_backend()
         calls = (joblib.delayed(job)(*each) for each in arguments)
         if not backend.supports_return_generator:
-            return joblib.Parallel(n_jobs or -1)(tqdm(calls, **progress))
-        return list(tqdm(joblib.Parallel(n_jobs or -1, return_as="generator")(calls), **progress))
+            return joblib.Parallel(n_jobs or -1)(progress(calls, what, len(arguments)))
+        results = joblib.Parallel(n_jobs or -1, return_as="generator")(calls)
+        return list(progress(results, what, len(arguments)))

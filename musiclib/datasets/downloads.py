@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 import pooch
-from tqdm.auto import tqdm
 
 from musiclib.errors import InputError
+from musiclib.parallel import progress
 
 REGISTRY = Path(__file__).with_name("registry.txt")
 
@@ -25,7 +25,7 @@ def fetch(dataset: str, registry: Path = REGISTRY) -> Path:
     store.load_registry(registry)
     names = [name for name in store.registry if name.startswith(f"{dataset}/")]
     pooch.get_logger().setLevel("WARNING")
-    for name in tqdm(names, desc=f"fetching {dataset}", delay=2, leave=False):
+    for name in progress(names, f"fetching {dataset}"):
         try:
             store.fetch(name)
         except (OSError, ValueError) as error:

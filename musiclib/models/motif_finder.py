@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
-from tqdm.auto import tqdm
 
 from musiclib.corpus import MOTIF_COLUMNS, as_pieces
 from musiclib.errors import InputError
@@ -17,6 +16,7 @@ from musiclib.models.forest import Forest
 from musiclib.models.motif_transfer import EVIDENCE, candidates
 from musiclib.models.tune_index import TuneIndex
 from musiclib.motifs import spans_by_piece
+from musiclib.parallel import progress
 from musiclib.piece import Piece
 
 _CANDIDATES = 64  # examples that are aligned with a song
@@ -145,7 +145,7 @@ class MotifFinder(BaseEstimator):
         check_fitted(self, "least_kinship_")
         pieces, rows = as_pieces(pieces), []
         tunes = Tunes.of(pieces)
-        for row, piece in enumerate(tqdm(pieces, desc="finding motifs", delay=2, leave=False)):
+        for row, piece in enumerate(progress(pieces, "finding motifs")):
             nearest = self.index_.nearest(tunes[row], _CANDIDATES, _CANDIDATES)
             if self._kinship(nearest[1]) >= self.least_kinship_:
                 found = self._mark(tunes[row], *nearest)
