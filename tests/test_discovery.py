@@ -127,9 +127,8 @@ def test_chance_repeats_give_an_empty_list():
     [
         (200, 8, 4),
         (3000, 8, 6),
-        pytest.param(
-            3000, 120, 2, marks=pytest.mark.xfail(strict=True, reason="its fragments outrank it")
-        ),
+        (3000, 120, 2),
+        (8000, 300, 2),
     ],
 )
 def test_the_default_ranks_a_planted_pattern_first(notes, size, times):

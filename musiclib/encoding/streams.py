@@ -6,6 +6,7 @@ top line or the chords of the whole piece.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -43,7 +44,7 @@ class Layer:
     step: np.ndarray  # that note's staff position
     shape: np.ndarray  # a hash of the chord below it
 
-    @property
+    @cached_property
     def gap(self) -> np.ndarray:
         """Time to the next event; for the last of a stream, its length."""
         last = np.diff(self.stream, append=-1) != 0
@@ -64,6 +65,12 @@ class Layer:
         ][level]
         last = np.diff(self.stream, append=-1) != 0
         return np.unique(link(*parts, last * (self.stream + 1)), return_inverse=True)[1]
+
+    @cached_property
+    def moves(self) -> tuple[np.ndarray, np.ndarray]:
+        """The step from each event to the next, and its rhythm token: -1 where a stream ends."""
+        last = np.diff(self.stream, append=-1) != 0
+        return np.diff(self.step, append=0), np.where(last, -1, self.tokens(4))
 
     def rows(self, start: int, size: int) -> np.ndarray:
         """The notes of a run of events."""

@@ -1,219 +1,49 @@
 """What makes a repeat stand out: its size and count, its bounds, its metre and its content."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.special import gammaln
 
-from musiclib.bars import bar_length
 from musiclib.encoding.streams import Layer, layers
 from musiclib.encoding.viewpoints import link
+from musiclib.models.discovery.event_cues import (
+    AT_END,
+    OF_OCCURRENCE,
+    SAMPLE,
+    Events,
+    Pulse,
+    event_cues,
+    mean_cues,
+    names,
+)
 from musiclib.models.discovery.repeats import Candidates, find, prefix_hashes
 from musiclib.piece import Piece
 
-_AT_START = (
-    "gap before",
-    "rest before",
-    "leap before",
-    "beat",
-    "bar",
-    "first gap",
-    "first in stream",
-    "break before",
-    "peak before",
-    "first of texture",
-)
-_AT_END = (
-    "last gap",
-    "rest after",
-    "leap after",
-    "last beat",
-    "last bar",
-    "next bar",
-    "last change",
-    "break after",
-    "peak after",
-    "last length",
-)
-_WITHIN = [
-    "on top",
-    "chord size",
-    "steps",
-    "repeated",
-    "leaps",
-    "rests",
-    "changes",
-    "turns",
-    "height",
-]
-_WITHIN += [
-    "pace",
-    "surprise",
-    "break",
-    "rarity of rhythm",
-    "upper voice",
-    "alone",
-    "together",
-    "dotted",
-    "pitch spread",
-]
-_OF_REPEATS = [
-    "events",
-    "count",
-    "time",
-    "bars",
-    "coverage",
-    "first place",
-    "spread",
-    "back to back",
-]
-_OF_REPEATS += [
-    "spacing",
-    "same before",
-    "same after",
-    "exact",
-    "untransposed",
-    "same beat",
-    "streams",
-]
-_OF_REPEATS += [
-    "longest inner gap",
-    "range",
-    "period",
-    "share of piece",
-    "whole bars",
-    "tight",
-    "inner break",
-    "looser count",
-    "bars apart",
-]
-_OF_PIECE = (
-    "layer",
-    "level",
-    "texture",
-    "piece size",
-    "repeated at once",
-    "count rank",
-    "cover rank",
-    "beyond chance",
-    "salience",
-)
-CUES = (*_AT_START, *_AT_END, *_WITHIN, *_OF_REPEATS, *_OF_PIECE)
-Described = list[tuple[Layer, Candidates, np.ndarray]]
-_SAMPLE = 24  # occurrences of a candidate that its cues are averaged over
+_OF_REPEATS = names("""events, count, time, bars, coverage, first place, spread, back to back,
+    spacing, same before, same after, exact, untransposed, same beat, streams, longest inner gap,
+    range, period, share of piece, whole bars, tight, inner break, looser count, bars apart""")
+_OF_PIECE = names("""layer, level, texture, piece size, repeated at once, count rank, cover rank,
+    beyond chance, salience""")
+_OF_SETTINGS = names("""settings, share of settings, ways in, ways out, transpositions, phases,
+    forms, first bar, early count, new at first, new before first""")
+CUES = (*OF_OCCURRENCE, *_OF_REPEATS, *_OF_PIECE, *_OF_SETTINGS)
+_SETTING = 8  # events on each side that make an occurrence's setting
 
 
-class Pulse:
-    """The bar and beat of a piece: as written, or else the periods at which its accents recur."""
+class Repeats(NamedTuple):
+    """A layer, its candidates and their `CUES`; and its events' own cues and places in the bar."""
 
-    def __init__(self, piece: Piece) -> None:
-        notes = piece.array
-        self.origin = np.floor(notes["onset"][0] / 12) * 12
-        slots = np.round((notes["onset"] - self.origin) * 4).astype(int)
-        accents = np.bincount(slots, np.sqrt(np.minimum(notes["duration"], 4)), 128)
-        centred = accents - accents.mean()
+    layer: Layer
+    found: Candidates
+    cues: np.ndarray
+    events: Events
+    phase: np.ndarray
 
-        def recurrence(bar: float) -> float:
-            return sum(
-                centred[lag:] @ centred[:-lag] for lag in np.array([4, 8, 16]) * int(bar * 2) // 2
-            )
-
-        self.bar = bar_length(piece.metre) if piece.metre else max((4, 3, 4.5), key=recurrence)
-        size = max(round(self.bar * 4), 1)
-        profile = np.bincount(np.arange(len(accents)) % size, accents)
-        self.profile = profile / max(profile.max(), 1e-9)
-
-    def weight(self, onsets: np.ndarray) -> np.ndarray:
-        """How accented the piece is at each onset's place in the bar, from 0 to 1."""
-        return self.profile[np.round((onsets - self.origin) * 4).astype(int) % len(self.profile)]
-
-
-def _event_cues(layer: Layer, piece: Piece, pulse: Pulse) -> list[np.ndarray]:
-    """Each event's cues as a first event, as a last one, and as one within."""
-    gap = np.log2(layer.gap)
-    first, last = (np.diff(layer.stream, **{side: -1}) != 0 for side in ("prepend", "append"))
-    rest = np.clip(1 - (layer.end - layer.onset) / layer.gap, 0, 1) + last
-    onward = np.diff(layer.step, append=0) * ~last
-    inward, before = np.roll(onward, 1), np.where(first, gap + 3, np.roll(gap, 1))
-    beat = (np.abs(layer.onset - np.round(layer.onset)) < 0.02) + 0.5 * (layer.onset * 2 % 1 < 0.02)
-    bar = pulse.weight(layer.onset)
-    notes = piece.array
-    tops = notes["pitch"][np.searchsorted(notes["onset"], layer.onset, "right") - 1]
-    tokens = layer.tokens(1)
-    # How clearly the music breaks after each event, and whether more so than near by.
-    local = uniform_filter1d(gap, 7, mode="nearest")
-    pause = np.tanh(gap - local) + 1.5 * np.minimum(rest, 1) + 0.1 * np.minimum(np.abs(onward), 6)
-    peak = pause - maximum_filter1d(pause, 7, mode="nearest")
-    struck = np.searchsorted(notes["onset"], layer.onset + 0.01) - np.searchsorted(
-        notes["onset"], layer.onset - 0.01
-    )
-    between = np.diff(
-        np.searchsorted(notes["onset"], np.c_[layer.onset + 0.01, layer.onset + layer.gap - 0.01])
-    )[:, 0]
-    rhythms = link(layer.tokens(4), np.roll(layer.tokens(4), 1))
-    _, rhythm, times = np.unique(rhythms, return_inverse=True, return_counts=True)
-    starts = (
-        before - gap,
-        np.roll(rest, 1),
-        np.abs(inward),
-        beat,
-        bar,
-        gap - np.median(gap),
-        first,
-        np.roll(pause, 1),
-        np.roll(peak, 1),
-        struck - np.roll(struck, 1),
-    )
-    ends = (
-        gap - before,
-        rest,
-        np.abs(onward),
-        beat,
-        bar,
-        np.roll(bar, -1),
-        gap - np.roll(gap, -1),
-        pause,
-        peak,
-        np.log2((layer.end - layer.onset + 0.01) / layer.gap) + gap - local,
-    )
-    within = (
-        layer.pitch >= tops,
-        np.diff(layer.notes.indptr),
-        np.abs(onward) == 1,
-        onward == 0,
-        np.abs(onward) > 2,
-        rest > 0.2,
-        np.abs(gap - before) > 0.2,
-        onward * inward < 0,
-        layer.pitch - notes["pitch"].mean(),
-        gap - np.median(gap),
-        -np.log2(np.bincount(tokens)[tokens] / len(tokens)),
-        pause,
-        -np.log2(times[rhythm] / len(rhythm)),
-        layer.stream == 0,
-        between == 0,
-        struck,
-        np.abs(np.abs(gap - before) - 1.58) < 0.1,
-        np.minimum(np.abs(layer.pitch - np.roll(layer.pitch, 2)), 3),
-    )
-    return [np.clip(np.column_stack(cues), -30, 30) for cues in (starts, ends, within)]
-
-
-@njit(cache=True, nogil=True)
-def _means(
-    starts: np.ndarray, bounds: np.ndarray, size: np.ndarray, cues: tuple, out: np.ndarray
-) -> None:
-    first, last, sums = cues
-    for at in range(len(size)):
-        own = starts[bounds[at] : bounds[at + 1] : -(-(bounds[at + 1] - bounds[at]) // _SAMPLE)]
-        for start in own:
-            end = start + size[at] - 1
-            for cue in range(first.shape[1]):
-                out[at, cue] += first[start, cue] / len(own)
-                out[at, first.shape[1] + cue] += last[end, cue] / len(own)
-            for cue in range(sums.shape[1]):
-                mean = (sums[end, cue] - sums[start, cue]) / (size[at] - 1)
-                out[at, 2 * first.shape[1] + cue] += mean / len(own)
+    def cue(self, name: str) -> np.ndarray:
+        """One cue of every candidate."""
+        return self.cues[:, CUES.index(name)]
 
 
 @njit(cache=True, nogil=True)
@@ -247,7 +77,7 @@ def _of_repeats(
             span = onset[x + n - 1] + gap[x + n - 1] - onset[x]
             row[19] += (span + 0.02) % (bar / 2 if bar == 4 else bar) < 0.04
             row[20] += apart <= 2.02 * span
-            row[21] += pause[x + n - 1] - pause[x : x + n - 1].max() if p < _SAMPLE else row[21] / p
+            row[21] += pause[x + n - 1] - pause[x : x + n - 1].max() if p < SAMPLE else row[21] / p
             row[23] += apart > 16 * bar
         row[7:15] /= pairs
         row[19:22] /= pairs
@@ -265,6 +95,54 @@ def _of_repeats(
             for note in range(a, a + min(n - 1 - lag, 32)):
                 same += tokens[note] == tokens[note + lag]
             row[17] = max(row[17], same / max(min(n - 1 - lag, 32), 2))
+
+
+@njit(cache=True, nogil=True)
+def _kinds(values: np.ndarray) -> int:
+    values.sort()
+    kinds = 1
+    for at in range(1, len(values)):
+        kinds += values[at] != values[at - 1]
+    return kinds
+
+
+@njit(cache=True, nogil=True)
+def _of_settings(
+    starts: np.ndarray, bounds: np.ndarray, size: np.ndarray, events: tuple, out: np.ndarray
+) -> None:
+    """How freely each candidate recurs, and how it first enters.
+
+    Occurrences with the same events around them have one setting: they repeat only because a
+    longer passage does.
+    """
+    bars, pitch, phase, tokens, news, (sums, powers) = events
+    facts = np.empty((6, 4 * SAMPLE), np.int64)
+    for at in range(len(size)):
+        own, n = starts[bounds[at] : bounds[at + 1]], size[at]
+        first = own[bars[own].argmin()]
+        some = own[: 4 * SAMPLE]
+        for p, start in enumerate(some):
+            low, high = max(start - _SETTING, 0), min(start + n - 1 + _SETTING, len(tokens))
+            facts[0, p] = sums[high] - sums[low] * powers[high - low]
+            facts[1, p], facts[2, p] = tokens[start - 1], tokens[start + n - 1]
+            facts[3, p], facts[4, p] = pitch[start], phase[start]
+            facts[5, p] = sums[start + n - 1] - sums[start] * powers[n - 1]
+            out[at, 8] += bars[start] < bars[first] + 8
+        out[at, 0] = settings = _kinds(facts[0, : len(some)])
+        out[at, 1] = settings / len(some)
+        for fact in range(1, 6):
+            out[at, 1 + fact] = _kinds(facts[fact, : len(some)]) / settings
+        out[at, 7], out[at, 9] = bars[first], news[first : first + max(n - 3, 1)].mean()
+        out[at, 10] = news[max(first - 6, 0) : first].sum()
+
+
+def _news(layer: Layer) -> np.ndarray:
+    """Whether the rhythm and contour of the three moves from each event are heard first there."""
+    tokens, order = layer.tokens(2), np.argsort(layer.onset, kind="stable")
+    figures = link(tokens, np.roll(tokens, -1), np.roll(tokens, -2))
+    news = np.zeros(len(tokens))
+    news[order[np.unique(figures[order], return_index=True)[1]]] = 1
+    return news
 
 
 def _beyond_chance(layer: Layer, found: Candidates) -> np.ndarray:
@@ -296,57 +174,51 @@ def salience(cues: np.ndarray) -> np.ndarray:
     return cue["coverage"] ** 0.3 * bounds * content * (0.3 + cue["on top"])
 
 
-def describe(piece: Piece) -> Described:
-    """Each layer of a piece, its candidates, and their `CUES`."""
-    pulse, found = Pulse(piece), []
-    for layer in layers(piece):
-        first, last, within = _event_cues(layer, piece, pulse)
-        opens = (first[:, 0] > 0.3) | (first[:, 1] > 0.2) | (first[:, 4] > 0.9)
-        closes = (last[:, 0] > 0.3) | (last[:, 1] > 0.2) | (last[:, 5] > 0.9)
-        own = find(layer, opens, closes)
-        cues = np.zeros((len(own.size), len(CUES)), np.float32)
-        sums = np.cumsum(within, axis=0) - within
-        _means(own.starts, own.bounds, own.size, (first, last, sums), cues)
-        exact = prefix_hashes(layer.tokens(0))
-        events = (
-            layer.onset,
-            layer.gap,
-            layer.pitch,
-            layer.stream,
-            layer.tokens(1),
-            last[:, _AT_END.index("break after")].copy(),
-            exact,
-        )
-        at = CUES.index(_OF_REPEATS[0])
-        _of_repeats(own.starts, own.bounds, own.size, events, float(pulse.bar), cues[:, at:])
-        # How often the same first occurrence recurs at the loosest level that has it.
-        span = own.starts * 64 + np.repeat(np.minimum(own.size, 63), np.diff(own.bounds))
-        _, same = np.unique(span, return_inverse=True)
-        loosest = np.zeros(len(span))
-        np.maximum.at(loosest, same, np.repeat(np.diff(own.bounds), np.diff(own.bounds)))
-        cues[:, CUES.index("looser count")] = np.diff(own.bounds) / loosest[same[own.bounds[:-1]]]
-        cues[:, CUES.index("beyond chance")] = _beyond_chance(layer, own)
-        found.append((layer, own, cues))
-    column = CUES.index
-    at_once = max(
-        (c[:, column("share of piece")] * (c[:, column("back to back")] > 0)).max(initial=0)
-        for _, _, c in found
-    )
-    texture = len(piece.array) / len(np.unique(piece.array["onset"]))
-    for layer, own, cues in found:
-        cues[:, column("layer")], cues[:, column("level")] = layer.kind, own.level
-        cues[:, column("texture") : column("count rank")] = (
-            texture > 1.3,
-            len(piece.array) > 1200,
-            at_once > 0.06,
-        )
-        for name, source in (("count rank", "count"), ("cover rank", "coverage")):
-            values, peers = cues[:, column(source)], np.minimum(own.size, 29) * 8 + own.level
-            top = np.zeros(30 * 8)
-            np.maximum.at(top, peers if source == "count" else own.level, values)
-            cues[:, column(name)] = values / top[peers if source == "count" else own.level]
-        cues[:, column("salience")] = salience(cues)
-    most = max(cues[:, column("salience")].max(initial=1e-9) for _, _, cues in found)
-    for _, _, cues in found:
-        cues[:, column("salience")] /= most
+def _repeats(layer: Layer, piece: Piece, pulse: Pulse) -> Repeats:
+    """A layer's candidates, with the cues that need no other layer."""
+    first, last, _ = events = event_cues(layer, piece, pulse)
+    opens = (first[:, 0] > 0.3) | (first[:, 1] > 0.2) | (first[:, 4] > 0.9)
+    closes = (last[:, 0] > 0.3) | (last[:, 1] > 0.2) | (last[:, 5] > 0.9)
+    own, tokens, column = find(layer, opens, closes), layer.tokens(1), CUES.index
+    runs, counts = (own.starts, own.bounds, own.size), np.diff(own.bounds)
+    cues = np.zeros((len(own.size), len(CUES)), np.float32)
+    cues[:, : len(OF_OCCURRENCE)] = mean_cues(*runs, events)
+    pause, exact = last[:, AT_END.index("break after")].copy(), prefix_hashes(layer.tokens(0))
+    facts = (layer.onset, layer.gap, layer.pitch, layer.stream, tokens, pause, exact)
+    _of_repeats(*runs, facts, float(pulse.bar), cues[:, column(_OF_REPEATS[0]) :])
+    bars = (layer.onset - piece.array["onset"][0]) / pulse.bar
+    phase = np.round(bars * 48).astype(int) % 48
+    around = (bars, layer.pitch, phase, tokens, _news(layer), prefix_hashes(tokens))
+    _of_settings(*runs, around, cues[:, column(_OF_SETTINGS[0]) :])
+    # How often the same first occurrence recurs at the loosest level that has it.
+    span = own.starts * 64 + np.repeat(np.minimum(own.size, 63), counts)
+    _, same = np.unique(span, return_inverse=True)
+    loosest = np.zeros(len(span))
+    np.maximum.at(loosest, same, np.repeat(counts, counts))
+    cues[:, column("looser count")] = counts / loosest[same[own.bounds[:-1]]]
+    cues[:, column("beyond chance")] = _beyond_chance(layer, own)
+    cues[:, column("layer")], cues[:, column("level")] = layer.kind, own.level
+    alike = np.minimum(own.size, 29) * 8 + own.level
+    for name, source, peers in (
+        ("count rank", "count", alike),
+        ("cover rank", "coverage", own.level),
+    ):
+        top = np.zeros(30 * 8)
+        np.maximum.at(top, peers, cues[:, column(source)].astype(float))
+        cues[:, column(name)] = cues[:, column(source)] / top[peers]
+    cues[:, column("salience")] = salience(cues)
+    return Repeats(layer, own, cues, events, phase)
+
+
+def describe(piece: Piece) -> list[Repeats]:
+    """The candidates of each layer of a piece."""
+    pulse = Pulse(piece)
+    found = [_repeats(layer, piece, pulse) for layer in layers(piece)]
+    at_once = any((r.cue("share of piece")[r.cue("back to back") > 0] > 0.06).any() for r in found)
+    most = max(repeats.cue("salience").max(initial=1e-9) for repeats in found)
+    for repeats in found:
+        repeats.cue("texture")[:] = len(piece.array) > 1.3 * len(np.unique(piece.array["onset"]))
+        repeats.cue("piece size")[:] = len(piece.array) > 1200
+        repeats.cue("repeated at once")[:] = at_once
+        repeats.cue("salience")[:] /= most
     return found

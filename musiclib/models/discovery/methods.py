@@ -10,7 +10,8 @@ from musiclib.corpus import as_pieces
 from musiclib.errors import InputError
 from musiclib.models.discovery import motives_extractor, sia
 from musiclib.models.discovery.cues import describe, salience
-from musiclib.models.discovery.ranker import PatternRanker, choose
+from musiclib.models.discovery.ranker import PatternRanker
+from musiclib.models.discovery.shortlist import choose
 from musiclib.models.discovery.symchm import SymCHM
 from musiclib.pattern import Pattern
 from musiclib.piece import Piece

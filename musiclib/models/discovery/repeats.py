@@ -22,6 +22,11 @@ class Candidates:
     size: np.ndarray
     level: np.ndarray
 
+    @classmethod
+    def one(cls, starts: np.ndarray, size: int) -> "Candidates":
+        """A single candidate."""
+        return cls(starts, np.array([0, len(starts)]), np.array([size]), np.zeros(1, int))
+
     def starts_of(self, at: int) -> np.ndarray:
         """Where a candidate's occurrences start."""
         return self.starts[self.bounds[at] : self.bounds[at + 1]]
