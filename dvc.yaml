@@ -1,12 +1,28 @@
 # One stage a notebook. Settings are in params.yaml, and reach papermill as the files that the
 # first stage writes; musiclib/pipeline/parameters.py says why. Nothing goes into DVC's cache.
+# Outputs persist, or DVC would delete the last results before a run that may be interrupted.
 stages:
   parameters:
     cmd: python -c "from musiclib.pipeline.parameters import write; write()"
-    always_changed: true
-    params: [corpora]
+    params:
+      - params.yaml:
+    deps:
+      - musiclib/pipeline/parameters.py
     outs:
       - data/parameters: {cache: false}
+
+  files:
+    foreach: ${corpora}
+    do:
+      cmd: >-
+        python -c "from musiclib.pipeline.parameters import look;
+        look('${key}', 'reports/notebooks/${key}/files.txt')"
+      deps:
+        - data/parameters/corpus/${key}.yaml
+        - data/parameters/looked/${key}.yaml
+        - musiclib/pipeline/parameters.py
+      outs:
+        - reports/notebooks/${key}/files.txt: {cache: false}
 
   corpus:
     foreach: ${corpora}
@@ -19,6 +35,7 @@ stages:
       deps:
         - notebooks/01_corpus.ipynb
         - data/parameters/corpus/${key}.yaml
+        - reports/notebooks/${key}/files.txt
         - musiclib/bars.py
         - musiclib/corpus.py
         - musiclib/datasets
@@ -36,12 +53,12 @@ stages:
         - musiclib/piece.py
         - musiclib/pipeline/results.py
       outs:
-        - data/corpora/${key}/corpus.parquet: {cache: false}
-        - reports/notebooks/${key}/01_corpus.ipynb: {cache: false}
-        - reports/tables/${key}/corpus: {cache: false}
-        - reports/figures/${key}/corpus: {cache: false}
+        - data/corpora/${key}/corpus.parquet: {cache: false, persist: true}
+        - reports/notebooks/${key}/01_corpus.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/corpus: {cache: false, persist: true}
+        - reports/figures/${key}/corpus: {cache: false, persist: true}
       metrics:
-        - reports/metrics/${key}/corpus.json: {cache: false}
+        - reports/metrics/${key}/corpus.json: {cache: false, persist: true}
 
   classify:
     foreach: ${corpora}
@@ -92,12 +109,12 @@ stages:
         - musiclib/piece.py
         - musiclib/pipeline/results.py
       outs:
-        - data/corpora/${key}/model: {cache: false}
-        - reports/notebooks/${key}/02_classify.ipynb: {cache: false}
-        - reports/tables/${key}/classify: {cache: false}
-        - reports/figures/${key}/classify: {cache: false}
+        - data/corpora/${key}/model: {cache: false, persist: true}
+        - reports/notebooks/${key}/02_classify.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/classify: {cache: false, persist: true}
+        - reports/figures/${key}/classify: {cache: false, persist: true}
       metrics:
-        - reports/metrics/${key}/classify.json: {cache: false}
+        - reports/metrics/${key}/classify.json: {cache: false, persist: true}
 
   compose:
     foreach: ${corpora}
@@ -147,11 +164,11 @@ stages:
         - musiclib/piece.py
         - musiclib/pipeline/results.py
       outs:
-        - reports/notebooks/${key}/03_compose.ipynb: {cache: false}
-        - reports/tables/${key}/compose: {cache: false}
-        - reports/figures/${key}/compose: {cache: false}
+        - reports/notebooks/${key}/03_compose.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/compose: {cache: false, persist: true}
+        - reports/figures/${key}/compose: {cache: false, persist: true}
       metrics:
-        - reports/metrics/${key}/compose.json: {cache: false}
+        - reports/metrics/${key}/compose.json: {cache: false, persist: true}
 
   duarte:
     cmd: >-
@@ -198,13 +215,13 @@ stages:
       - musiclib/pipeline/results.py
       - musiclib/pipeline/runs.py
     outs:
-      - data/duarte/tunes.parquet: {cache: false}
-      - reports/tables/duarte_pairs.csv: {cache: false}
-      - reports/notebooks/04_duarte.ipynb: {cache: false}
-      - reports/tables/duarte: {cache: false}
-      - reports/figures/duarte: {cache: false}
+      - data/duarte/tunes.parquet: {cache: false, persist: true}
+      - reports/tables/duarte_pairs.csv: {cache: false, persist: true}
+      - reports/notebooks/04_duarte.ipynb: {cache: false, persist: true}
+      - reports/tables/duarte: {cache: false, persist: true}
+      - reports/figures/duarte: {cache: false, persist: true}
     metrics:
-      - reports/metrics/duarte.json: {cache: false}
+      - reports/metrics/duarte.json: {cache: false, persist: true}
 
   duarte_tuning:
     cmd: >-
@@ -241,11 +258,11 @@ stages:
       - musiclib/pipeline/results.py
       - musiclib/pipeline/runs.py
     outs:
-      - reports/notebooks/05_duarte_tuning.ipynb: {cache: false}
-      - reports/tables/duarte_tuning: {cache: false}
-      - reports/figures/duarte_tuning: {cache: false}
+      - reports/notebooks/05_duarte_tuning.ipynb: {cache: false, persist: true}
+      - reports/tables/duarte_tuning: {cache: false, persist: true}
+      - reports/figures/duarte_tuning: {cache: false, persist: true}
     metrics:
-      - reports/metrics/duarte_tuning.json: {cache: false}
+      - reports/metrics/duarte_tuning.json: {cache: false, persist: true}
 
   note_composer:
     cmd: >-
@@ -293,11 +310,11 @@ stages:
       - musiclib/pipeline/results.py
       - musiclib/pipeline/runs.py
     outs:
-      - reports/notebooks/06_note_composer.ipynb: {cache: false}
-      - reports/tables/note_composer: {cache: false}
-      - reports/figures/note_composer: {cache: false}
+      - reports/notebooks/06_note_composer.ipynb: {cache: false, persist: true}
+      - reports/tables/note_composer: {cache: false, persist: true}
+      - reports/figures/note_composer: {cache: false, persist: true}
     metrics:
-      - reports/metrics/note_composer.json: {cache: false}
+      - reports/metrics/note_composer.json: {cache: false, persist: true}
 
   scerri:
     cmd: >-
@@ -337,13 +354,13 @@ stages:
       - musiclib/pipeline/results.py
       - musiclib/pipeline/runs.py
     outs:
-      - data/scerri/taggers.musiclib: {cache: false}
-      - reports/tables/scerri_runs.csv: {cache: false}
-      - reports/notebooks/07_scerri.ipynb: {cache: false}
-      - reports/tables/scerri: {cache: false}
-      - reports/figures/scerri: {cache: false}
+      - data/scerri/taggers.musiclib: {cache: false, persist: true}
+      - reports/tables/scerri_runs.csv: {cache: false, persist: true}
+      - reports/notebooks/07_scerri.ipynb: {cache: false, persist: true}
+      - reports/tables/scerri: {cache: false, persist: true}
+      - reports/figures/scerri: {cache: false, persist: true}
     metrics:
-      - reports/metrics/scerri.json: {cache: false}
+      - reports/metrics/scerri.json: {cache: false, persist: true}
 
   motif_finder:
     cmd: >-
@@ -389,11 +406,11 @@ stages:
       - musiclib/piece.py
       - musiclib/pipeline/results.py
     outs:
-      - reports/notebooks/08_motif_finder.ipynb: {cache: false}
-      - reports/tables/motif_finder: {cache: false}
-      - reports/figures/motif_finder: {cache: false}
+      - reports/notebooks/08_motif_finder.ipynb: {cache: false, persist: true}
+      - reports/tables/motif_finder: {cache: false, persist: true}
+      - reports/figures/motif_finder: {cache: false, persist: true}
     metrics:
-      - reports/metrics/motif_finder.json: {cache: false}
+      - reports/metrics/motif_finder.json: {cache: false, persist: true}
 
   motifs:
     foreach: ${corpora}
@@ -435,11 +452,11 @@ stages:
         - musiclib/piece.py
         - musiclib/pipeline/results.py
       outs:
-        - reports/notebooks/${key}/09_motifs.ipynb: {cache: false}
-        - reports/tables/${key}/motifs: {cache: false}
-        - reports/figures/${key}/motifs: {cache: false}
+        - reports/notebooks/${key}/09_motifs.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/motifs: {cache: false, persist: true}
+        - reports/figures/${key}/motifs: {cache: false, persist: true}
       metrics:
-        - reports/metrics/${key}/motifs.json: {cache: false}
+        - reports/metrics/${key}/motifs.json: {cache: false, persist: true}
 
   ranker:
     cmd: >-
@@ -466,17 +483,20 @@ stages:
       - musiclib/metrics/patterns.py
       - musiclib/models/composer.py
       - musiclib/models/discovery/cues.py
+      - musiclib/models/discovery/event_cues.py
       - musiclib/models/discovery/ranker.py
       - musiclib/models/discovery/repeats.py
+      - musiclib/models/discovery/shortlist.py
+      - musiclib/models/discovery/variants.py
       - musiclib/models/forest.py
       - musiclib/parallel.py
       - musiclib/pattern.py
       - musiclib/piece.py
       - musiclib/pipeline/results.py
     outs:
-      - data/ranker/folds.musiclib: {cache: false}
+      - data/ranker/folds.musiclib: {cache: false, persist: true}
       - musiclib/models/discovery/ranker.musiclib: {cache: false, persist: true}
-      - reports/notebooks/10_ranker.ipynb: {cache: false}
+      - reports/notebooks/10_ranker.ipynb: {cache: false, persist: true}
 
   discover:
     cmd: >-
@@ -504,12 +524,15 @@ stages:
       - musiclib/metrics/patterns.py
       - musiclib/models/composer.py
       - musiclib/models/discovery/cues.py
+      - musiclib/models/discovery/event_cues.py
       - musiclib/models/discovery/methods.py
       - musiclib/models/discovery/motives_extractor.py
       - musiclib/models/discovery/ranker.py
       - musiclib/models/discovery/repeats.py
+      - musiclib/models/discovery/shortlist.py
       - musiclib/models/discovery/sia.py
       - musiclib/models/discovery/symchm.py
+      - musiclib/models/discovery/variants.py
       - musiclib/models/forest.py
       - musiclib/models/hashing.py
       - musiclib/parallel.py
@@ -517,11 +540,11 @@ stages:
       - musiclib/piece.py
       - musiclib/pipeline/results.py
     outs:
-      - reports/notebooks/11_discover.ipynb: {cache: false}
-      - reports/tables/discover: {cache: false}
-      - reports/figures/discover: {cache: false}
+      - reports/notebooks/11_discover.ipynb: {cache: false, persist: true}
+      - reports/tables/discover: {cache: false, persist: true}
+      - reports/figures/discover: {cache: false, persist: true}
     metrics:
-      - reports/metrics/discover.json: {cache: false}
+      - reports/metrics/discover.json: {cache: false, persist: true}
 
   distinctive:
     foreach: ${corpora}
@@ -557,11 +580,11 @@ stages:
         - musiclib/piece.py
         - musiclib/pipeline/results.py
       outs:
-        - reports/notebooks/${key}/12_distinctive.ipynb: {cache: false}
-        - reports/tables/${key}/distinctive: {cache: false}
-        - reports/figures/${key}/distinctive: {cache: false}
+        - reports/notebooks/${key}/12_distinctive.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/distinctive: {cache: false, persist: true}
+        - reports/figures/${key}/distinctive: {cache: false, persist: true}
       metrics:
-        - reports/metrics/${key}/distinctive.json: {cache: false}
+        - reports/metrics/${key}/distinctive.json: {cache: false, persist: true}
 
   discovery_scores:
     cmd: >-
@@ -598,12 +621,15 @@ stages:
       - musiclib/models/calibration.py
       - musiclib/models/composer.py
       - musiclib/models/discovery/cues.py
+      - musiclib/models/discovery/event_cues.py
       - musiclib/models/discovery/methods.py
       - musiclib/models/discovery/motives_extractor.py
       - musiclib/models/discovery/ranker.py
       - musiclib/models/discovery/repeats.py
+      - musiclib/models/discovery/shortlist.py
       - musiclib/models/discovery/sia.py
       - musiclib/models/discovery/symchm.py
+      - musiclib/models/discovery/variants.py
       - musiclib/models/forest.py
       - musiclib/models/hashing.py
       - musiclib/models/motif_finder.py
@@ -622,11 +648,11 @@ stages:
       - musiclib/pipeline/results.py
       - musiclib/pipeline/runs.py
     outs:
-      - reports/notebooks/13_discovery_scores.ipynb: {cache: false}
-      - reports/tables/discovery_scores: {cache: false}
-      - reports/figures/discovery_scores: {cache: false}
+      - reports/notebooks/13_discovery_scores.ipynb: {cache: false, persist: true}
+      - reports/tables/discovery_scores: {cache: false, persist: true}
+      - reports/figures/discovery_scores: {cache: false, persist: true}
     metrics:
-      - reports/metrics/discovery_scores.json: {cache: false}
+      - reports/metrics/discovery_scores.json: {cache: false, persist: true}
 
   relatives:
     foreach: ${corpora}
@@ -670,11 +696,11 @@ stages:
         - musiclib/piece.py
         - musiclib/pipeline/results.py
       outs:
-        - reports/notebooks/${key}/14_relatives.ipynb: {cache: false}
-        - reports/tables/${key}/relatives: {cache: false}
-        - reports/figures/${key}/relatives: {cache: false}
+        - reports/notebooks/${key}/14_relatives.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/relatives: {cache: false, persist: true}
+        - reports/figures/${key}/relatives: {cache: false, persist: true}
       metrics:
-        - reports/metrics/${key}/relatives.json: {cache: false}
+        - reports/metrics/${key}/relatives.json: {cache: false, persist: true}
 
   search_scores:
     cmd: >-
@@ -716,11 +742,11 @@ stages:
       - musiclib/piece.py
       - musiclib/pipeline/results.py
     outs:
-      - reports/notebooks/15_search_scores.ipynb: {cache: false}
-      - reports/tables/search_scores: {cache: false}
-      - reports/figures/search_scores: {cache: false}
+      - reports/notebooks/15_search_scores.ipynb: {cache: false, persist: true}
+      - reports/tables/search_scores: {cache: false, persist: true}
+      - reports/figures/search_scores: {cache: false, persist: true}
     metrics:
-      - reports/metrics/search_scores.json: {cache: false}
+      - reports/metrics/search_scores.json: {cache: false, persist: true}
 
   report:
     foreach: ${corpora}
@@ -745,7 +771,7 @@ stages:
         - musiclib/io
         - musiclib/pipeline/report.py
       outs:
-        - reports/html/${key}.html: {cache: false}
+        - reports/html/${key}.html: {cache: false, persist: true}
 
 plots:
   - reports/tables/ryans/classify/learning_curve.csv: {x: tunes, y: accuracy}

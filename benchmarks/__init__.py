@@ -1,1 +1,1 @@
-"""Speed beside the peers, in one run: ``make bench``, or ``python -m benchmarks reading``."""
+"""Speed beside the peers, in one run: ``make bench``, or ``python -m benchmarks read``."""

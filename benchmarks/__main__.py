@@ -1,16 +1,43 @@
-"""Runs each group in a process of its own, and prints the table as Markdown."""
+"""Prints the table as Markdown. Words on the command line keep only the jobs that have one."""
 
-import subprocess
+import multiprocessing
 import sys
-import warnings
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
 
-from benchmarks.groups import GROUPS
+from benchmarks.timing import every_job, measure
 
-if len(sys.argv) == 2:
-    warnings.simplefilter("ignore")
-    for row in GROUPS[sys.argv[1]]():
-        print(row, flush=True)
-else:
-    print("| Job | musiclib | Peer | As fast | Note |\n|---|---|---|---|---|", flush=True)
-    for name in sys.argv[1:] or GROUPS:
-        subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
+
+def _apart(number: int, side: str) -> dict[str, Any]:
+    """Each side of each job has a new process, so its first call and its memory are its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(measure, number, side).result()
+
+
+def _text(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
+
+
+def _main() -> None:
+    print("| Job | Input | Times | First call | Peak MB | Peer | Its times | As fast |")
+    print("|---" * 8 + "|")
+    for number, job in enumerate(every_job()):
+        if any(word in job.name for word in sys.argv[1:] or [""]):
+            ours = _apart(number, "ours")
+            theirs = _apart(number, "peer")["best"] if job.peer else []
+            cells = [
+                job.name,
+                " / ".join(f"{size:,}" for size in job.sizes if size) + f" {job.unit}",
+                " / ".join(map(_text, ours["best"])),
+                _text(ours["first"]),
+                f"{ours['peak']:.0f}",
+                job.peer_name,
+                " / ".join(map(_text, theirs)),
+                " / ".join(
+                    f"{b / a:.{0 if b > 20 * a else 1}f}×" for a, b in zip(ours["best"], theirs)
+                ),
+            ]
+            print(f"| {' | '.join(cell.strip() for cell in cells)} |", flush=True)
+
+
+_main()

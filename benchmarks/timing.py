@@ -1,43 +1,52 @@
-"""Timing a job, and a row of the table."""
+"""What a job is, and how one side of it is timed."""
 
 import resource
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+Call = Callable[[], object]
+Prepare = Callable[[int], Call]  # makes the input of a size, and gives the call to time on it
+_PATIENCE = 1.0  # seconds after which a call is not run again
 
 
 @dataclass
-class Row:
-    """One job's time, with its peer's where one runs here."""
+class Job:
+    """A call, the sizes of its input, and its peer where one runs here."""
 
-    job: str
-    seconds: float
-    peer: str = ""
-    peer_seconds: float | None = None
-    note: str = ""
-
-    def __str__(self) -> str:
-        peer = ratio = ""
-        if self.peer_seconds:
-            peer = f"{self.peer}, {_text(self.peer_seconds)}"
-            ratio = f"{self.peer_seconds / self.seconds:.1f}×"
-        return f"| {self.job} | {_text(self.seconds)} | {peer} | {ratio} | {self.note} |"
+    name: str
+    unit: str
+    sizes: Sequence[int]
+    ours: Prepare
+    peer_name: str = ""
+    peer: Prepare | None = None
 
 
-def _text(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+def _seconds(call: Call) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
 
 
-def timed(job: Callable[[], object], repeats: int = 3, *, cpu: bool = False) -> float:
-    """The least time of some runs, on the clock or in this process's CPU seconds."""
-    clock, times = time.process_time if cpu else time.perf_counter, []
-    for _ in range(repeats):
-        start = clock()
-        job()
-        times.append(clock() - start)
-    return min(times)
+def every_job() -> list[Job]:
+    """The jobs, in the table's order."""
+    modules = ("calls", "data_sets", "stages")
+    return [job for name in modules for job in import_module(f"benchmarks.{name}").JOBS]
 
 
-def peak() -> str:
-    """This process's peak memory so far."""
-    return f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB"
+def measure(number: int, side: str) -> dict[str, Any]:
+    """One side of a job: its first call's time, its best at each size, and peak memory in MB."""
+    warnings.simplefilter("ignore")
+    job, first, best = every_job()[number], None, []
+    for size in job.sizes:
+        call = getattr(job, side)(size)
+        first, times = first or _seconds(call), list[float]()
+        while sum(times) < _PATIENCE and len(times) < 30:
+            times.append(_seconds(call))
+        best.append(min(times))
+    both = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    peak = max(resource.getrusage(who).ru_maxrss for who in both) / 1024
+    return {"first": first, "best": best, "peak": peak}

@@ -51,18 +51,12 @@ def pulses(metre: str) -> tuple[float, ...]:
     return tuple(lengths)
 
 
-def strength(positions: np.ndarray, metre: str) -> np.ndarray:
-    """How many pulses fall on each position in the bar: 5 on the downbeat, 0 off every pulse."""
-    cycles = positions[..., None] / np.array(pulses(metre))
-    return (np.abs(cycles - np.round(cycles)) < 0.004).sum(axis=-1)
-
-
-def locate(onsets: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """Each onset's position in its bar, and the entry of the grid that governs it."""
+def positions(onsets: np.ndarray, grid: Grid) -> np.ndarray:
+    """Each onset's position in its bar."""
     starts = np.array([start for start, _ in grid])
     lengths = np.array([bar_length(metre) for _, metre in grid])
     entry = np.maximum(np.searchsorted(starts, onsets + EPSILON) - 1, 0)
-    return (onsets - starts[entry] + EPSILON) % lengths[entry] - EPSILON, entry
+    return (onsets - starts[entry] + EPSILON) % lengths[entry] - EPSILON
 
 
 def downbeats(grid: Grid, end: float) -> list[tuple[float, str]]:

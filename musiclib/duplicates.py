@@ -1,6 +1,7 @@
 """Which pieces are copies or near-copies of one another."""
 
 from collections.abc import Iterable
+from zlib import crc32
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +13,19 @@ from musiclib.piece import Piece
 RUN = 8  # intervals in a run
 OPENING = 16  # intervals in an opening
 COMMONPLACE = 60  # a run that more melodies have says nothing about kinship
+
+
+def interval_codes(piece: Piece) -> np.ndarray:
+    """A melody's intervals as bytes from 1 up, so that a 0 can keep two melodies apart."""
+    return (np.diff(piece.line["pitch"]) + 128).astype(np.uint8)
+
+
+def fingerprint(piece: Piece) -> int:
+    """A number that depends only on a melody's intervals and rhythm.
+
+    Models learn pieces in this order, so that the order in which they come changes nothing.
+    """
+    return crc32(interval_codes(piece).tobytes() + piece.line["duration"].tobytes())
 
 
 def run_hashes(intervals: np.ndarray, size: int) -> np.ndarray:
@@ -29,7 +43,7 @@ def duplicate_groups(pieces: Iterable[Piece], *, share: float = 0.5) -> np.ndarr
     Two melodies are joined if they open with the same 16 intervals, or if `share` of the
     shorter one's runs of 8 intervals (and a quarter of the longer one's) are in the other.
     """
-    melodies = [(np.diff(p.line["pitch"]) + 128).astype(np.uint8) for p in as_pieces(pieces)]
+    melodies = [interval_codes(piece) for piece in as_pieces(pieces)]
     count = len(melodies)
     if not count:
         return np.zeros(0, int)

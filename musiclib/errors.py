@@ -5,6 +5,7 @@ MAX_ZIP_BYTES = 2 * 2**30
 MAX_NOTES = 200_000
 MAX_QUARTERS = 200_000
 MAX_PLAYED_BARS = 100_000
+MAX_CELLS = 4_000_000  # in a table, or in the columns of a kern file
 
 
 class InputError(ValueError):

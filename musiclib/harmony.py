@@ -57,6 +57,11 @@ def key_name(sharps: int, mode: str = "") -> str:
     return "FCGDAEB"[letter] + {0: "", 1: "#", -1: "b"}[alter] + mode
 
 
+def major_sharps(tonic: int) -> int:
+    """The sharps, from five flats up, of the major key on a pitch class."""
+    return (tonic * 7 + 5) % 12 - 5
+
+
 def signature(sharps: int) -> list[int]:
     """The alteration of each of C, D, E, F, G, A and B under a key signature."""
     return [(sharps + 6 - "FCGDAEB".index(letter)) // 7 for letter in LETTERS]

@@ -40,6 +40,12 @@ def spans_by_piece(pieces: Sequence[Piece], motifs: pd.DataFrame) -> list[list[S
     return [sorted(own, key=lambda span: (*span[1:], str(span[0]))) for own in spans]
 
 
+def overlap(start: Any, end: Any, first: Any, last: Any) -> Any:
+    """Intersection over union of two inclusive spans, or of arrays of them."""
+    both = np.maximum(np.minimum(end, last) - np.maximum(start, first) + 1, 0)
+    return both / (np.maximum(end, last) - np.minimum(start, first) + 1)
+
+
 def note_labels(piece: Piece, spans: Sequence[Span]) -> np.ndarray:
     """Each melody note's motif, or `NONE`. A note in two motifs goes to the later one."""
     labels = np.full(len(piece.line), NONE, dtype=object)

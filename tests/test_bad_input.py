@@ -122,6 +122,10 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(tmp_path):
         "notes.abc": "X:1\nK:C\n" + "CDEF|" * 300_000,
         "repeat.xml": "<score-partwise><part><measure><barline><repeat direction='backward' "
         "times='999999999'/></barline></measure></part></score-partwise>",
+        "bars.xml": "<score-partwise><part>" + "<measure/>" * 200_000,
+        "notes.csv": "0,60,60,1,0\r" * 300_000,
+        "wide.csv": "0," * 5_000_000,
+        "notes.krn": "**kern\t**kern\n" + "8c\t8e\n" * 150_000,
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
@@ -143,7 +147,7 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
         print(error)
 """
     done = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
-    assert done.stdout.count("too large: more than the limit") == 7, done
+    assert done.stdout.count("too large: more than the limit") == 11, done
 
 
 def test_a_file_cannot_make_us_read_or_write_another(tmp_path):

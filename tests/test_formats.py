@@ -259,3 +259,39 @@ def test_musicxml_transposition_repeats_and_chord_symbols(tmp_path):
     piece = read_text(tmp_path, text, "a.xml")[0]
     assert list(piece.melody.pitch) == [60, 62, 60, 65]
     assert list(piece.harmony.chord) == ["Am", "Am"]
+
+
+@pytest.mark.parametrize(
+    ("first_bars", "second_bar_at"),
+    [
+        ([(4, True), (8, False)], 4),  # a bar's rest of twice the bar
+        ([(1, True), (4, False)], 1),  # a whole bar's rest beside a pickup
+        ([(4, True), (4, True), (5, True)], 4),  # one part too long
+        ([(3, True), (4, True)], 4),
+        ([(8, False), (0, False)], 4),
+    ],
+)
+def test_musicxml_parts_whose_measures_disagree(tmp_path, first_bars, second_bar_at):
+    def note(length, sounds):
+        pitch = "<pitch><step>C</step><octave>4</octave></pitch>" if sounds else "<rest/>"
+        return f"<note>{pitch}<duration>{length}</duration></note>"
+
+    time = "<attributes><time><beats>4</beats><beat-type>4</beat-type></time></attributes>"
+    parts = "".join(
+        f"<part id='{at}'><measure>{time}{note(*bar)}</measure>"
+        f"<measure>{note(4, 1)}</measure></part>"
+        for at, bar in enumerate(first_bars)
+    )
+    (tmp_path / "a.xml").write_text(f"<score-partwise>{parts}</score-partwise>")
+    assert ml.read(tmp_path / "a.xml")[0].notes.onset.max() == second_bar_at
+
+
+def test_octaves_stated_by_a_directive_or_twice():
+    bass = ml.Piece.from_abc("X:1\n%%MIDI transpose -24\nK:C bass\nd f")
+    assert bass.melody.pitch.tolist() == [50, 53]
+    kyrie = ml.read(bundled_folder("trecento/PMFC_23_16-Kyrie Apt 16.xml"))[0]
+    assert kyrie.notes.pitch.min() == 47
+
+
+def test_an_abc_mode_ignores_letter_case():
+    assert ml.Piece.from_abc("K: EM\nGF").melody.pitch.tolist() == [67, 66]

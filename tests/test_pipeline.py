@@ -20,13 +20,14 @@ import musiclib as ml
 from musiclib import parallel
 from musiclib.metrics.splits import folds, predict_fold
 from musiclib.pipeline import parameters
+from musiclib.pipeline.results import Results
 from musiclib.pipeline.runs import run_and_keep
 
 PARAMS = yaml.safe_load((ROOT / "params.yaml").read_text())
 STAGES = {
     name: stage.get("do", stage)
     for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items()
-    if name != "parameters"
+    if name not in ("parameters", "files")
 }
 
 
@@ -94,6 +95,25 @@ def test_finished_runs_are_kept_across_an_interruption(tmp_path, dances):
         run_and_keep(fit_or_stop, jobs, tmp_path, "runs")
     assert [len(index.ids_) for index in finished] == [1, 2, 3]
     assert log.read_text() == "12" + "23" + "1"
+
+
+def test_a_stages_earlier_results_stay_until_it_finishes(tmp_path):
+    def files():
+        return sorted(path.name for path in tmp_path.rglob("*.*"))
+
+    first = Results(tmp_path, "stage")
+    for name in ("again", "dropped"):
+        first.table(pd.DataFrame({"a": [1]}), name)
+    first.metrics(score=1)
+    first.finish()
+    second = Results(tmp_path, "stage")
+    second.table(pd.DataFrame({"a": [2]}), "again")
+    assert files() == ["again.csv", "dropped.csv", "stage.json"]
+    assert "score" in (tmp_path / "metrics/stage.json").read_text()
+    second.finish()
+    assert files() == ["again.csv", "stage.json"]
+    outputs = [out for stage in STAGES.values() for out in stage["outs"] + stage.get("metrics", [])]
+    assert all(settings["persist"] for out in outputs for settings in out.values())
 
 
 def test_one_worker_many_and_a_cluster_agree(dances, monkeypatch):
@@ -175,7 +195,7 @@ def test_a_users_folder_gets_its_report_through_dvc(tmp_path, families):
             env=os.environ | {"DVC_NO_ANALYTICS": "1"},
         )
         assert done.returncode == 0, done.stderr[-3000:]
-        return re.findall(r"Running stage '(.*)'", done.stdout)
+        return sorted(re.findall(r"Running stage '(.*)'", done.stdout))
 
     dvc("init", "--no-scm")
     shutil.copy(ROOT / ".dvc/config", project / ".dvc/config.local")
@@ -192,8 +212,12 @@ def test_a_users_folder_gets_its_report_through_dvc(tmp_path, families):
     bare = (project / "reports/html/bare.html").read_text("utf-8")
     assert "needs labels" in bare and "needs a table of marked motifs" in bare
 
-    assert dvc("repro", "report") == ["parameters"]
+    looking = ["files@bare", "files@mine", "parameters"]
+    assert dvc("repro", "report") == looking
     for changed in (tmp_path / "l.csv", folder / "new.abc"):
         with changed.open("a") as file:
             file.write("7.mid;a\n" if changed.suffix == ".csv" else "X:1\nK:C\nCDEF|")
-        assert dvc("repro", "corpus") == ["parameters", "corpus@mine"]
+        assert dvc("repro", "corpus") == ["corpus@mine", *looking]
+    (project / "params.yaml").write_text(yaml.safe_dump(PARAMS))
+    assert dvc("repro", "files@ryans") == ["files@ryans", "parameters"]
+    assert dvc("repro", "files@ryans") == []

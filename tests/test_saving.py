@@ -3,6 +3,9 @@
 import io
 import json
 import os
+import subprocess
+import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -75,3 +78,19 @@ def test_files_of_format_version_1_still_give_their_answers():
     )
     assert stored["finder"].predict(tunes).start.tolist() == stored["starts"]
     assert stored["finder"].index_.search(tunes[0]).id.tolist() == stored["relatives"]
+
+
+def test_a_process_killed_while_saving_leaves_a_whole_file(tmp_path):
+    script = """
+import itertools, sys, numpy as np, musiclib as ml
+for turn in itertools.count():
+    ml.save(np.full(300_000, turn), sys.argv[1])
+    print(flush=True)
+"""
+    for delay in np.random.default_rng(0).uniform(0, 0.03, 6):
+        words = [sys.executable, "-c", script, tmp_path / "model"]
+        with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            time.sleep(delay)
+            process.kill()
+        assert np.unique_counts(ml.load(tmp_path / "model")).counts.tolist() == [300_000]

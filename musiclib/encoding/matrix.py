@@ -26,7 +26,7 @@ def chord_name(tones: tuple[int, ...]) -> str | None:
 
     for root in tones:
         # music21 names a chord by its spelling, so spell the notes as that root's key does.
-        sharps = (root * 7 + 5) % 12 - 5
+        sharps = harmony.major_sharps(root)
         pitches = [pitch.Pitch(_spelled(tone, root, sharps)) for tone in sorted(tones)]
         spelled = chord.Chord(pitches)
         spelled.root(pitches[sorted(tones).index(root)])

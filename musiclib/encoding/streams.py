@@ -1,7 +1,7 @@
 """A piece as streams of events, in which repeats can be found as strings.
 
-A *layer* is the top lines, the bottom lines or the chords of every voice, end to end, or the
-top line or the chords of the whole piece.
+A *layer* is one of five kinds: the top lines, the bottom lines or the chords of every voice, end
+to end, or the top line or the chords of the whole piece.
 """
 
 from collections.abc import Sequence
@@ -17,16 +17,13 @@ from musiclib.melody import TOGETHER, top_line
 from musiclib.pattern import distinct_rows
 from musiclib.piece import UNSPELLED, Piece
 
-LAYERS = ("top lines", "bottom lines", "chords of a voice", "skyline", "all chords")
-LEVELS = ("exact", "diatonic", "contour", "pitch only", "rhythm only")
-
 
 def staff_positions(piece: Piece) -> np.ndarray:
     """Each note's morphetic pitch, or else its spelling in the key that the notes suggest."""
     notes = piece.array
     if (notes["morphetic"] != UNSPELLED).all():
         return notes["morphetic"].astype(np.int64)
-    sharps = (int(Melodies([piece]).tonic[0]) * 7 + 5) % 12 - 5
+    sharps = harmony.major_sharps(int(Melodies([piece]).tonic[0]))
     spelled = np.array([harmony.spell(pitch, sharps) for pitch in range(128)])[notes["pitch"]]
     return np.where(notes["morphetic"] == UNSPELLED, spelled, notes["morphetic"])
 
@@ -53,7 +50,10 @@ class Layer:
         )
 
     def tokens(self, level: int) -> np.ndarray:
-        """How each event leads to the next, at one of `LEVELS`. A stream's last token is unique."""
+        """How each event leads to the next. A stream's last token is unique.
+
+        The levels, from 0: exact, diatonic, contour with rhythm, pitch only, and rhythm only.
+        """
         steps = np.diff(self.step, append=0)
         rhythm = np.round(3 * np.log2(self.gap) + 0.02).astype(np.int64)
         parts = [

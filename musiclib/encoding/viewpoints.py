@@ -4,10 +4,12 @@ After Conklin and Witten, "Multiple Viewpoint Systems for Music Prediction" (199
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from numba import njit
 
 from musiclib import bars, harmony
 from musiclib.errors import InputError
@@ -15,12 +17,13 @@ from musiclib.piece import NOTE, Piece
 
 TICKS = 24  # to a quarter note
 _MAJOR = np.array([2, 0, 1.5, 0, 1.5, 1, 0, 2, 0, 1.5, 0, 1])
+_MAJORS = np.transpose([np.roll(_MAJOR, shift) for shift in range(12)])
 _CONTOUR = np.sign(np.arange(-5, 6)) * np.digitize(np.abs(np.arange(-5, 6)), [1, 3, 5])
 
 # A pitch viewpoint is a function of the distance from some reference pitch.
 PITCH_VIEWPOINTS: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {
     "interval": ("previous", lambda distance: distance),
-    "contour": ("previous", lambda distance: _CONTOUR[np.clip(distance, -5, 5) + 5]),
+    "contour": ("previous", lambda distance: _CONTOUR.take(distance + 5, mode="clip")),
     "direction": ("previous", np.sign),
     "degree": ("tonic", lambda distance: distance % 12),
     "above_final": ("final", lambda distance: distance % 12),
@@ -35,10 +38,77 @@ NEEDS_METRE |= {"bar_rhythm", "bar_shape", "bar_of_eight", "bars_left", "phrase_
 
 def link(*columns: np.ndarray) -> np.ndarray:
     """One 64-bit code for each combination of values."""
-    code = columns[0].astype(np.int64)
+    code = np.asarray(columns[0], np.int64)
     for column in columns[1:]:
         code = code * 1_000_003 + column
     return code
+
+
+@njit(cache=True, nogil=True)
+def _sounding(clock: np.ndarray, first: np.ndarray, lag: np.ndarray) -> np.ndarray:
+    """The last note at or before `lag` ticks ago, or -1 if that is before the note's `first`."""
+    rows, row = np.empty(len(clock), np.int64), -1
+    for note in range(len(clock)):
+        moment = clock[note] - lag[note]
+        while row + 1 < len(clock) and clock[row + 1] <= moment:
+            row += 1
+        while row >= 0 and clock[row] > moment:
+            row -= 1
+        rows[note] = row if row >= first[note] else -1
+    return rows
+
+
+@njit(cache=True, nogil=True)
+def _echoes(
+    clock: np.ndarray, first: np.ndarray, pitch: np.ndarray, unit: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """For each count of units ago: nothing yet, a held note, another pitch, or the same pitch."""
+    code = np.zeros(len(clock), np.int64)
+    for count in counts:
+        lag = np.rint(count * unit * TICKS).astype(np.int64)
+        for note, row in enumerate(_sounding(clock, first, lag)):
+            struck = clock[note] - clock[row] == lag[note]
+            echo = (row >= 0) * (1 + struck * (1 + (pitch[row] == pitch[note])))
+            code[note] = 4 * code[note] + echo
+    return code
+
+
+@cache
+def _metre_facts(metre: str) -> tuple[float, ...]:
+    count, unit = bars.parse_metre(metre)
+    return (100 * count + unit, *bars.pulses(metre))
+
+
+@njit(cache=True, nogil=True)
+def _place_in_bars(onset: np.ndarray, bounds: np.ndarray, grids: np.ndarray) -> tuple:
+    """Each note's row of `grids` (piece, downbeat, metre, five pulses); its tick and strength;
+    and the first note and the number of its bar, a pickup's being negative."""
+    entries, tick, strength, first, counted = np.empty((5, len(onset)), np.int64)
+    at = 0
+    for piece in range(len(bounds) - 1):
+        while grids[at, 0] < piece:
+            at += 1
+        bar = (-1, 0.0)
+        for note in range(bounds[piece], bounds[piece + 1]):
+            while at + 1 < len(grids) and grids[at + 1, 0] == piece:
+                if grids[at + 1, 1] >= onset[note] + 1e-3:
+                    break
+                at += 1
+            time, length = onset[note] - grids[at, 1], grids[at, 3]
+            number = np.floor((time + 0.02) / length)
+            entries[note], tick[note] = at, max(np.rint((time - number * length) * TICKS), 0)
+            strength[note] = 0
+            for pulse in grids[at, 3:]:
+                cycles = tick[note] / TICKS / pulse
+                strength[note] += abs(cycles - np.rint(cycles)) < 0.004
+            if bar[0] < 0:
+                first[note], counted[note] = note, min(number, 0)
+            elif bar != (at, number):
+                first[note], counted[note] = note, counted[note - 1] + 1
+            else:
+                first[note], counted[note] = first[note - 1], counted[note - 1]
+            bar = (at, number)
+    return entries, tick, strength, first, counted
 
 
 class Melodies:
@@ -52,10 +122,11 @@ class Melodies:
         lines = [piece.line for piece in pieces]
         notes = np.frombuffer(b"".join(line.tobytes() for line in lines), NOTE)
         self.lengths = np.array([len(line) for line in lines])
-        self.bounds = np.r_[0, np.cumsum(self.lengths)]
+        self.bounds = np.array([0, *accumulate(map(len, lines))])
         self.owner = np.repeat(np.arange(len(lines)), self.lengths)
         self.first, self.last = self.bounds[:-1], self.bounds[1:] - 1
-        self.index = np.arange(len(notes)) - self.first[self.owner]
+        self.opening = self.first[self.owner]  # each note's piece's first
+        self.index = np.arange(len(notes)) - self.opening
         self.onset, self.duration = notes["onset"].copy(), notes["duration"].copy()
         self.pitch = notes["pitch"].astype(np.int64)
         self.has_metre = np.array([piece.metre is not None for piece in pieces])
@@ -78,12 +149,12 @@ class Melodies:
 
     def before(self, values: np.ndarray, fill: Any = None) -> np.ndarray:
         """The previous note's value; a first note has `fill`, or else its own."""
-        shifted = np.roll(values, 1)
+        shifted = np.concatenate((values[-1:], values[:-1]))
         shifted[self.first] = values[self.first] if fill is None else fill
         return shifted
 
     def _sum_before(self, values: np.ndarray, since: np.ndarray) -> np.ndarray:
-        sums = np.cumsum(values) - values
+        sums = values.cumsum() - values
         return sums - sums[since]
 
     # Time
@@ -91,13 +162,13 @@ class Melodies:
     @cached_property
     def _clock(self) -> np.ndarray:
         """Ticks on one rising scale, with the pieces far apart."""
-        ticks = np.round((self.onset - self.onset[self.first][self.owner]) * TICKS)
+        ticks = np.rint((self.onset - self.onset[self.opening]) * TICKS)
         return ticks.astype(np.int64) + (self.owner << 32)
 
     @cached_property
     def gap(self) -> np.ndarray:
         """Quarter notes to the next onset; for a last note, its duration."""
-        gap = np.diff(self.onset, append=0)
+        gap = np.concatenate((self.onset[1:], self.onset[:1])) - self.onset
         gap[self.last] = self.duration[self.last]
         return np.maximum(gap, 1 / 96)
 
@@ -109,7 +180,7 @@ class Melodies:
     @cached_property
     def length_ratio(self) -> np.ndarray:
         """Length against the previous note's, in half doublings."""
-        return np.round(2 * np.log2(self.gap / self.before(self.gap))).astype(np.int64)
+        return np.rint(2 * np.log2(self.gap / self.before(self.gap))).astype(np.int64)
 
     @cached_property
     def rest(self) -> np.ndarray:
@@ -131,20 +202,13 @@ class Melodies:
         """The melody's number of notes, in half doublings."""
         return (2 * np.log2(self.lengths)).astype(np.int64)[self.owner]
 
-    def sounding(self, lag: Any) -> np.ndarray:
-        """The note that sounded `lag` quarter notes before each note, or -1."""
-        moment = self._clock - np.round(lag * TICKS).astype(np.int64)
-        rows = np.searchsorted(self._clock, moment, "right") - 1
-        return np.where(rows >= self.first[self.owner], rows, -1)
+    def sounding(self, lag: np.ndarray) -> np.ndarray:
+        """The note that sounded so many quarter notes before each note, or -1."""
+        return _sounding(self._clock, self.opening, np.rint(lag * TICKS).astype(np.int64))
 
-    def _echoes(self, *lags: Any) -> np.ndarray:
-        """For each lag: nothing yet, a held note, another pitch, or the same pitch."""
-        code = np.zeros(len(self.pitch), np.int64)
-        for lag in lags:
-            rows = self.sounding(lag)
-            struck = self._clock - self._clock[rows] == np.round(lag * TICKS)
-            code = code * 4 + (rows >= 0) * (1 + struck * (1 + (self.pitch[rows] == self.pitch)))
-        return code
+    def _echoes(self, *counts: int, unit: np.ndarray | None = None) -> np.ndarray:
+        unit = np.ones(len(self.pitch)) if unit is None else unit
+        return _echoes(self._clock, self.opening, self.pitch, unit, np.array(counts))
 
     @cached_property
     def near_echo(self) -> np.ndarray:
@@ -182,32 +246,18 @@ class Melodies:
 
     @cached_property
     def _bars(self) -> dict[str, np.ndarray]:
-        entries = [entry for grid in self._grids for entry in grid]
-        sizes = np.array([len(grid) for grid in self._grids])
-        starts = np.array([start for start, _ in entries])
-        names, metre = np.unique([metre for _, metre in entries], return_inverse=True)
-        keys = np.repeat(np.arange(len(sizes)) * 1e6, sizes) + starts
-        entry = np.searchsorted(keys, self.owner * 1e6 + self.onset + 1e-3) - 1
-        entry = np.maximum(entry, (np.cumsum(sizes) - sizes)[self.owner])
-        pulses = np.array([bars.pulses(name) for name in names])
-        metre = metre[entry]
-        length = pulses[metre, 0]
-        number = np.floor((self.onset - starts[entry] + 0.02) / length)
-        tick = np.round((self.onset - starts[entry] - number * length) * TICKS).astype(np.int64)
-        tick = np.maximum(tick, 0)
-        strength = [bars.strength(np.arange(tick.max() + 1) / TICKS, name) for name in names]
-        codes = np.array([100 * top + bottom for top, bottom in map(bars.parse_metre, names)])
-        opens = (np.diff(number, prepend=0) != 0) | (np.diff(entry, prepend=-1) != 0)
-        rows = np.flatnonzero(opens)[np.cumsum(opens) - 1]
-        counted = self._sum_before(opens, self.first[self.owner]) + opens - 1
-        return {
-            "tick": tick,
-            "metre": codes[metre],
-            "length": length,
-            "pulse": pulses[metre, 1],
-            "strength": np.array(strength)[metre, tick],
-            "first": rows,
-            "number": counted + np.minimum(number[self.first], 0).astype(np.int64)[self.owner],
+        grids = np.array(
+            [
+                (piece, downbeat, *_metre_facts(metre))
+                for piece, grid in enumerate(self._grids)
+                for downbeat, metre in grid
+            ]
+        )
+        entry, *places = _place_in_bars(self.onset, self.bounds, grids)
+        return dict(zip(("tick", "strength", "first", "number"), places)) | {
+            "metre": grids[:, 2].astype(np.int64)[entry],
+            "length": grids[:, 3][entry],
+            "pulse": grids[:, 4][entry],
         }
 
     @cached_property
@@ -254,7 +304,7 @@ class Melodies:
     @cached_property
     def bar_echo(self) -> np.ndarray:
         """Repetition after 1, 2 and 4 bars."""
-        return self._echoes(*(count * self.bar_length for count in (1, 2, 4)))
+        return self._echoes(1, 2, 4, unit=self.bar_length)
 
     @cached_property
     def bar_rhythm(self) -> np.ndarray:
@@ -290,7 +340,7 @@ class Melodies:
         finals = self.pitch[self.last]
         cell = self.owner * 12 + (self.pitch - finals[self.owner]) % 12
         time = np.bincount(cell, np.sqrt(self.gap), 12 * len(finals)).reshape(-1, 12)
-        fit = time @ np.transpose([np.roll(_MAJOR, shift) for shift in range(12)])
+        fit = time @ _MAJORS
         fit[:, 0] += 0.1 * time.sum(axis=1)
         found = finals + fit.round(6).argmax(axis=1)
         written = [7 * harmony.parse_key(key)[1] if key else t for key, t in zip(self._keys, found)]
@@ -299,7 +349,7 @@ class Melodies:
     @cached_property
     def centre(self) -> np.ndarray:
         """The mean of the notes so far."""
-        total = self._sum_before(self.pitch, self.first[self.owner])
+        total = self._sum_before(self.pitch, self.opening)
         return np.where(self.index, total // np.maximum(self.index, 1), self.pitch)
 
     @cached_property
@@ -311,4 +361,4 @@ class Melodies:
     def pulse_before(self) -> np.ndarray:
         """The note that sounded half a bar earlier, or a beat earlier in triple time."""
         rows = self.sounding(self._bars["pulse"])
-        return self.pitch[np.where(rows < 0, self.first[self.owner], rows)]
+        return self.pitch[np.where(rows < 0, self.opening, rows)]

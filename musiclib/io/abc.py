@@ -43,8 +43,11 @@ def split(text: str) -> Iterator[tuple[str, list[str]]]:
     lines: list[str] = []
     number, has_key, after_blank = None, False, False
     pending: list[str] = []
-    for line in re.split(r"\r\n|\r|\n", text):
-        line = line.strip().lstrip("\ufeff")
+    for line in text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").split("\n"):
+        line = line.strip()
+        if line and not after_blank and ":" not in line:
+            lines.append(line)
+            continue
         if not line:
             after_blank = has_key
             continue
@@ -102,7 +105,7 @@ def _key(value: str) -> tuple[str | None, tuple[int, ...] | None]:
     if value[:2] in ("HP", "Hp"):
         return "Amix", tuple(harmony.signature(2))
     if match := _KEY.match(value):
-        name = match[1].capitalize() + ("" if match[2] == "M" else (match[2] or "")[:3].lower())
+        name = match[1].capitalize() + (match[2] or "")[:3].lower()  # so "EM" is minor
         alters = harmony.signature(harmony.parse_key(name)[1])
         value = value[match.end() :]
     elif not _CLEF.match(value):
@@ -172,6 +175,8 @@ class _Tune:
             voice.propagate = value.split()[-1]
         elif tag == "I" and re.match(r"MIDI\s+channel\s+10\b", value):
             self.voice.drums = True
+        elif tag == "I" and (match := re.match(r"MIDI\s+transpose\s+([+-]?(?:12|24))\b", value)):
+            self.voice.octave = int(match[1]) // 12
         else:
             self.texts.setdefault(tag, value)
 
@@ -200,6 +205,9 @@ class _Tune:
             self.field(tag, value.strip())
             self.voice.read(notes)
         self.voice.end_line()
+        if len(self.voices) > 1:
+            signs = sum(voice.count for voice in self.voices.values())
+            check_limit(signs, 2 * MAX_NOTES, "signs in a tune")
 
 
 def read(lines: list[str], *, repeats: bool) -> Piece:

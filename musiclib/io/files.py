@@ -1,12 +1,15 @@
 """Reading files within the size limit, and writing them whole or not at all."""
 
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 from uuid import uuid4
 
 from musiclib.errors import MAX_FILE_BYTES, InputError, check_limit
@@ -34,6 +37,12 @@ def read_bytes(path: Path) -> bytes:
     if not path.is_file():
         raise InputError("not a regular file")
     return path.read_bytes()
+
+
+def check_matches(pattern: str | bytes, content: Any, limit: int, unit: str) -> None:
+    """Refuse content in which a pattern occurs too often, without looking past the limit."""
+    if len(content) > limit and next(islice(re.finditer(pattern, content), limit, None), None):
+        check_limit(limit + 1, limit, unit)
 
 
 def write_bytes(path: PathName, data: bytes) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 
 from musiclib import harmony
 from musiclib.bars import EPSILON, parse_metre
-from musiclib.errors import MAX_NOTES, InputError, check_limit
+from musiclib.errors import MAX_CELLS, MAX_NOTES, InputError, check_limit
+from musiclib.io.files import check_matches
 from musiclib.io.score import Bar, assemble
 from musiclib.piece import Piece
 
@@ -127,7 +128,9 @@ class _Score:
 
 def read(text: str, *, repeats: bool) -> Piece:
     """One piece. An expansion list such as ``*>[A,A,B]`` takes the place of repeat signs."""
-    check_limit(text.count("\n"), 2 * MAX_NOTES, "lines")
+    check_limit(max(map(text.count, "\r\n")), 2 * MAX_NOTES, "lines")
+    check_limit(text.count("\t"), MAX_CELLS, "cells")
+    check_matches(r"\d\.*[a-gA-G]", text, MAX_NOTES, "notes in a piece")
     score, title = None, ""
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
         if line.startswith("!!!OTL"):

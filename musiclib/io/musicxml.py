@@ -11,7 +11,8 @@ from xml.etree.ElementTree import Element
 
 from musiclib import harmony
 from musiclib.bars import EPSILON, bar_length, parse_metre
-from musiclib.errors import MAX_FILE_BYTES, MAX_NOTES, InputError, check_limit
+from musiclib.errors import MAX_FILE_BYTES, MAX_NOTES, MAX_PLAYED_BARS, InputError, check_limit
+from musiclib.io.files import check_matches
 from musiclib.io.score import Bar, assemble
 from musiclib.piece import Piece
 
@@ -64,7 +65,8 @@ class _Part:
         self.key: str | None = None
         self.endings: frozenset[int] = frozenset()
 
-    def measure(self, measure: Element, bar: Bar, following: Bar) -> None:
+    def measure(self, measure: Element, bar: Bar, following: Bar) -> tuple[float, bool]:
+        """Add a measure to its bar. Returns its length, and whether it has notes."""
         time = onset = length = 0.0
         bar.endings = bar.endings or self.endings
         first_note = len(bar.notes)
@@ -91,7 +93,7 @@ class _Part:
                     bar.signs |= {name for name in _JUMPS if sound.get(name, "no") != "no"}
         bar.notes[first_note:] = sorted(bar.notes[first_note:], key=lambda note: note[0])
         bar.metre = bar.metre or self.metre
-        bar.length = max(bar.length, length)
+        return length, len(bar.notes) > first_note
 
     def _note(self, element: Element, bar: Bar, onset: float, duration: float) -> None:
         written = element.find("pitch")
@@ -117,6 +119,8 @@ class _Part:
             parse_metre(self.metre)
         if (transpose := element.find("transpose")) is not None:
             octaves = int(transpose.findtext("octave-change", "0"))
+            # Sibelius states a tenor clef's octave twice, over pitches that sound as they stand.
+            octaves *= octaves != int(element.findtext("clef/clef-octave-change", "0"))
             self.shift = int(float(transpose.findtext("chromatic", "0"))) + 12 * octaves
             self.steps = int(transpose.findtext("diatonic", "0")) + 7 * octaves
         if self.key is None and not self.shift % 12 and (fifths := element.findtext("key/fifths")):
@@ -150,26 +154,41 @@ def _measures(root: Element) -> dict[str | None, list[Element]]:
     return parts
 
 
+def _bar_length(measures: list[tuple[float, bool]], metre: str | None, first: bool) -> float:
+    """A bar's length from that of each part's measure, and whether that has notes.
+
+    Programs often give a bar's rest a wrong duration, and leave one part a little over or under.
+    """
+    sounding = [length for length, has_notes in measures if has_notes]
+    longest = max(length for length, _ in measures)
+    if not metre:
+        return max(sounding, default=longest)
+    full, slack = bar_length(metre), 0.03 + EPSILON  # coarse divisions leave tuplets a little off
+    if 2 * sum(abs(length - full) < slack for length in sounding) > len(sounding):
+        return full
+    agreed = len(set(sounding)) == 1 and (first or len(sounding) > 1)
+    length = sounding[0] if agreed else max([*sounding, min(longest, full)])
+    return full if not length or abs(length - full) < slack else length
+
+
 def read(data: bytes, *, repeats: bool) -> Piece:
     """One piece, from the bytes of an uncompressed file."""
     check_limit(data.count(b"<pitch>"), MAX_NOTES, "notes in a piece")
+    check_matches(rb"<measure[\s/>]", data, MAX_PLAYED_BARS, "measures in all parts")
     root = ElementTree.fromstring(data)
     parts = _measures(root)
     listed = {part.get("id"): part for part in root.iter("score-part")}
     bars = [Bar() for _ in range(max(map(len, parts.values()), default=0) + 1)]
     names: list[str] = []
-    key = None
+    key, lengths = None, [list[tuple[float, bool]]() for _ in bars]
     for name, measures in parts.items():
         entry = listed.get(name, Element("score-part"))
         part = _Part(len(names), drums=entry.findtext(".//midi-channel") == "10")
-        for measure, bar, following in zip(measures, bars, bars[1:]):
-            part.measure(measure, bar, following)
+        for measure, bar, following, own in zip(measures, bars, bars[1:], lengths):
+            own.append(part.measure(measure, bar, following))
         names += [entry.findtext("part-name", "").strip()] * part.staves
         key = key or part.key
-    for bar in bars[:-1]:
-        # An empty measure is a bar's rest; coarse divisions leave tuplets a little off.
-        full = bar_length(bar.metre) if bar.metre else bar.length
-        if not bar.length or abs(bar.length - full) < 0.03 + EPSILON:
-            bar.length = full
+    for bar, own in zip(bars[:-1], lengths):
+        bar.length = _bar_length(own, bar.metre, bar is bars[0])
     title = root.findtext("work/work-title") or root.findtext("movement-title") or ""
     return assemble([bars[:-1]], repeats=repeats, title=title.strip(), key=key, voices=tuple(names))

@@ -5,8 +5,9 @@ A header may put the columns in any order. Other columns, answers among them, ar
 
 import numpy as np
 
-from musiclib.errors import MAX_NOTES, InputError, check_limit
+from musiclib.errors import MAX_NOTES, InputError
 from musiclib.io import tables
+from musiclib.io.files import check_matches
 from musiclib.piece import UNSPELLED, VELOCITY, Piece, note_array
 
 _HEADINGS = {
@@ -22,7 +23,7 @@ _DEFAULTS = {"morphetic": UNSPELLED, "voice": 0, "velocity": VELOCITY}
 
 def read(data: bytes) -> Piece:
     """One piece, without a metre."""
-    check_limit(data.count(b"\n"), 2 * MAX_NOTES, "lines")
+    check_matches(rb"\d[^\r\n]*", data, MAX_NOTES, "notes in a piece")
     rows = tables.text_rows(data)
     if header := tables.find_header(rows, _HEADINGS, ["onset", "pitch", "duration"]):
         heading, columns = rows[header[0]][1], header[1]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from musiclib.errors import InputError
+from musiclib.errors import MAX_CELLS, InputError, check_limit
 from musiclib.io.files import PathName, read_bytes, write_bytes
 
 Row = tuple[int, list[str]]
@@ -19,11 +19,14 @@ _FORMULA = r"(?='*[=+\-@\t\r])"
 
 def tidy(text: str) -> str:
     """Text with one form for each accent, and no stray spaces."""
+    if text.isascii() and text.isprintable() and " " not in text:
+        return text
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 def text_rows(data: bytes) -> list[Row]:
     """The numbered rows of a comma-, semicolon- or tab-separated file, less the empty ones."""
+    check_limit(sum(map(data.count, b",;\t\r\n")), MAX_CELLS, "cells in a table")
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -43,7 +46,10 @@ def text_rows(data: bytes) -> list[Row]:
 
 
 def _filled(rows: list[list[str]]) -> list[Row]:
-    tidied = ([re.sub(f"^'{_FORMULA}", "", tidy(cell)) for cell in row] for row in rows)
+    tidied = (
+        [re.sub(f"^'{_FORMULA}", "", cell) if cell[:1] == "'" else cell for cell in map(tidy, row)]
+        for row in rows
+    )
     return [(number, row) for number, row in enumerate(tidied, 1) if any(row)]
 
 

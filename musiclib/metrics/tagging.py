@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import precision_recall_fscore_support
 
+from musiclib import motifs
 from musiclib.corpus import MOTIF_COLUMNS
-from musiclib.motifs import note_labels, spans_by_piece
 from musiclib.piece import Piece
 
 
@@ -25,12 +25,9 @@ def matched(reference: pd.DataFrame, found: pd.DataFrame, *, overlap: float = 0.
         guesses[piece, motif].append([*span, row])
     right = np.zeros(len(found), bool)
     for key in answers.keys() & guesses.keys():
-        (start, end), (first, last, rows) = (
-            np.transpose(answers[key])[..., None],
-            np.transpose(guesses[key]),
-        )
-        both = np.minimum(end, last) - np.maximum(start, first) + 1
-        close = both >= overlap * (np.maximum(end, last) - np.minimum(start, first) + 1)
+        start, end = np.transpose(answers[key])[..., None]
+        first, last, rows = np.transpose(guesses[key])
+        close = motifs.overlap(start, end, first, last) >= overlap
         pairs = linear_sum_assignment(close, maximize=True)
         right[rows[pairs[1][close[pairs]]]] = True
     return right
@@ -54,7 +51,7 @@ def motif_scores(
 ) -> dict[str, float]:
     """Occurrence F1, macro F1 of the notes' labels ("none" among them), and exact-span F1."""
     labels = (
-        np.concatenate([*map(note_labels, pieces, spans_by_piece(pieces, table))])
+        np.concatenate([*map(motifs.note_labels, pieces, motifs.spans_by_piece(pieces, table))])
         for table in (reference, found)
     )
     return {

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from musiclib import bars
-from musiclib.duplicates import run_hashes
+from musiclib.duplicates import interval_codes, run_hashes
 from musiclib.piece import Piece
 
 
 def _repeated_bars(piece: Piece) -> float:
     if not piece.metre:
         return np.nan
-    position = bars.locate(piece.line["onset"], piece.grid)[0].round(2)
+    position = bars.positions(piece.line["onset"], piece.grid).round(2)
     starts = np.flatnonzero(np.diff((piece.line["onset"] - position).round(1))) + 1
     contents = [
         bar.tobytes() for bar in np.split(np.c_[position + 0.0, piece.line["pitch"]], starts)
@@ -39,13 +39,8 @@ def describe(pieces: Iterable[Piece]) -> pd.DataFrame:
 
 def longest_shared_run(reference: Iterable[Piece], pieces: Iterable[Piece]) -> np.ndarray:
     """For each piece, the most notes running whose intervals some reference melody has too."""
-
-    def steps(piece: Piece) -> np.ndarray:
-        return (np.diff(piece.line["pitch"]) + 128).astype(np.uint8)
-
-    # No interval is -128, so a zero keeps runs from reaching over two melodies.
-    known = np.concatenate([np.append(steps(piece), np.uint8(0)) for piece in reference])
-    melodies = [steps(piece) for piece in pieces]
+    known = np.concatenate([np.append(interval_codes(piece), np.uint8(0)) for piece in reference])
+    melodies = [interval_codes(piece) for piece in pieces]
     longest, size = np.ones(len(melodies), int), 1
     while len(rows := np.flatnonzero(longest == size)):
         runs = [run_hashes(melodies[row], size) for row in rows]

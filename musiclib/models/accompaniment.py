@@ -43,8 +43,9 @@ def harmonize(tune: Piece, examples: list[list[Chord]]) -> Piece:
     bar, pulse = bars.pulses(metre)[:2]
     step = pulse if bar == 2 * pulse and pulse >= 1.5 else bar
     times = np.arange(tune.pickup, tune.end - 0.01, step)
-    line = tune.line[tune.line["onset"] >= tune.pickup]
-    weight = line["duration"] * (1 + bars.strength(bars.locate(line["onset"], tune.grid)[0], metre))
+    barred = tune.line["onset"] >= tune.pickup
+    line = tune.line[barred]
+    weight = line["duration"] * (1 + Melodies([tune]).strength[barred])
     heard = np.zeros((len(times), 12))
     slot = np.searchsorted(times, line["onset"] + 1e-6) - 1
     np.add.at(heard, (slot, line["pitch"] % 12), weight)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import mode
 
-import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -13,6 +12,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from musiclib.corpus import MOTIF_COLUMNS
+from musiclib.duplicates import interval_codes
 from musiclib.encoding.viewpoints import NEEDS_METRE, Melodies, link
 from musiclib.motifs import spans_by_piece
 from musiclib.piece import Piece
@@ -67,18 +67,22 @@ def metre_only() -> Pipeline:
 def exact_lookup(
     examples: Sequence[Piece], motifs: pd.DataFrame, pieces: Iterable[Piece]
 ) -> pd.DataFrame:
-    """Every place with the very intervals of a marked occurrence, under their commonest motif."""
-    seen: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    """Every place with the very intervals of a marked occurrence, under their commonest motif.
+
+    Intervals count only if the examples have them marked in at least half of their places.
+    """
+    seen: dict[bytes, list[str]] = defaultdict(list)
     for piece, spans in zip(examples, spans_by_piece(examples, motifs)):
         for motif, start, end in spans:
-            seen[tuple(np.diff(piece.line["pitch"][start : end + 1]).tolist())].append(motif)
-    known = {steps: mode(names) for steps, names in seen.items() if steps}
-    sizes, found = sorted({len(steps) for steps in known}, reverse=True), []
+            seen[interval_codes(piece)[start:end].tobytes()].append(motif)
+    heard = b"\0".join(interval_codes(piece).tobytes() for piece in examples)
+    known = {run: mode(names) for run, names in seen.items() if 2 * len(names) >= heard.count(run)}
+    sizes, found = sorted({len(run) for run in known}, reverse=True), []
     for piece in pieces:
-        steps, start = tuple(np.diff(piece.line["pitch"]).tolist()), 0
+        steps, start = interval_codes(piece).tobytes(), 0
         while start < len(steps):
             fits = (steps[start : start + size] for size in sizes)
-            if run := next((run for run in fits if run in known), ()):
+            if run := next((run for run in fits if run in known), b""):
                 found.append((piece.id, known[run], start, start + len(run)))
             start += len(run) + 1
     return pd.DataFrame(found, columns=MOTIF_COLUMNS)

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from musiclib.corpus import as_pieces
+from musiclib.duplicates import fingerprint
 from musiclib.errors import InputError
 from musiclib.piece import Piece
 
@@ -53,8 +54,14 @@ class Composer(BaseEstimator, ABC):
         self.classes_, classes = number_classes(
             [0] * len(pieces) if labels is None else labels, len(pieces)
         )
-        self._learn(pieces, classes)
+        order = self._order(pieces, classes)
+        self._learn([pieces[row] for row in order], classes[order])
+        self.held_out_ = self.held_out_[np.argsort(order)]
         return self
+
+    def _order(self, pieces: list[Piece], classes: np.ndarray) -> np.ndarray:
+        """The order in which `_learn` gets the pieces: class by class, whatever the given one."""
+        return np.lexsort((np.array([*map(fingerprint, pieces)]), classes))
 
     def surprise(self, pieces: Iterable[Piece]) -> list[np.ndarray]:
         """For each piece, the bits of each melody note under each class: (notes, classes)."""

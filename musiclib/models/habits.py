@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from musiclib import bars, harmony
-from musiclib.duplicates import run_hashes
+from musiclib.duplicates import interval_codes, run_hashes
 from musiclib.encoding.viewpoints import Melodies
 from musiclib.errors import InputError
 from musiclib.piece import Piece
@@ -37,8 +37,8 @@ def examples_of(pieces: Sequence[Piece], typical: np.ndarray) -> list[Piece]:
 
 def phrase_prints(pieces: Sequence[Piece]) -> np.ndarray:
     """Hashes of every run of `BORROWED` notes, in any key."""
-    intervals = np.diff(np.concatenate([piece.line["pitch"] for piece in pieces]))
-    return run_hashes((intervals + 128).astype(np.uint8), BORROWED - 1).astype(np.uint32)
+    intervals = np.concatenate([interval_codes(piece) for piece in pieces])
+    return run_hashes(intervals, BORROWED - 1).astype(np.uint32)
 
 
 def borrows(piece: Piece, known: np.ndarray) -> bool:
@@ -51,7 +51,7 @@ def key_of(piece: Piece, *, finished: bool = True) -> str:
     """The key that the notes suggest: their scale, in the mode of a finished tune's last note."""
     tonic = int(Melodies([piece]).tonic[0])
     mode = _MODES.get((int(piece.line["pitch"][-1]) - tonic) % 12, "") if finished else ""
-    return harmony.key_name((tonic * 7 + 5) % 12 - 5, mode)
+    return harmony.key_name(harmony.major_sharps(tonic), mode)
 
 
 def in_bars(piece: Piece, metre: str) -> list[dict[float, int]]:

@@ -22,7 +22,7 @@ def find(key: int, known: np.ndarray, slots: np.ndarray) -> int:
 @njit(cache=True, nogil=True)
 def slots_of(known: np.ndarray) -> np.ndarray:
     """A table of the positions of distinct keys, at most a quarter full."""
-    slots = np.zeros(1 << int(np.log2(len(known) + 1024) + 3), np.int32)
+    slots = np.zeros(1 << int(np.log2(len(known) + 256) + 3), np.int32)
     for node in range(1, len(known)):
         slots[slot_for(known[node], known, slots)] = node
     return slots

@@ -14,7 +14,7 @@ from musiclib.models.network import Batch, Network, network, padded, similar_len
 from musiclib.piece import Piece
 
 
-def _build(
+def build(
     keras: Any,
     sizes: tuple[int, int],
     layers: int,
@@ -85,7 +85,7 @@ class LSTMComposer(Composer):
     def _network(self, style: int | None = None) -> Network:
         keep = (self.keep_input, self.keep_hidden)
         settings = (self.rows_.sizes, self.layers, self.units, keep, self.learning_rate, self.rho)
-        return network(_build, *settings, weights=None if style is None else self.weights_[style])
+        return network(build, *settings, weights=None if style is None else self.weights_[style])
 
     @property
     def _shares(self) -> np.ndarray:
@@ -127,6 +127,9 @@ class LSTMComposer(Composer):
             checks,
             patience=self.patience,
         )
+
+    def _order(self, pieces: list[Piece], classes: np.ndarray) -> np.ndarray:
+        return super()._order(pieces, classes) if self.validation < 1 else np.arange(len(pieces))
 
     def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
         rng = np.random.default_rng(self.random_state)

@@ -15,7 +15,7 @@ from musiclib.models.composer import check_fitted
 from musiclib.models.forest import Forest
 from musiclib.models.motif_transfer import EVIDENCE, candidates
 from musiclib.models.tune_index import TuneIndex
-from musiclib.motifs import spans_by_piece
+from musiclib.motifs import overlap, spans_by_piece
 from musiclib.parallel import progress
 from musiclib.piece import Piece
 
@@ -86,8 +86,8 @@ class MotifFinder(BaseEstimator):
                 spans, own = self._candidates(melody, *(values[kept] for values in nearest))
                 evidence.append(own)
                 overlaps.append(_best_overlap(spans, self.marks_[row]))
-        table, overlap = np.concatenate(evidence), np.concatenate(overlaps)
-        right, exact = overlap >= 0.5, overlap == 1
+        table, fit = np.concatenate(evidence), np.concatenate(overlaps)
+        right, exact = fit >= 0.5, fit == 1
         self.forests_ = []
         if min(exact.sum(), (~right).sum()) >= _ENOUGH:
             self.forests_ = [
@@ -157,7 +157,4 @@ class MotifFinder(BaseEstimator):
 def _best_overlap(spans: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Each span's greatest intersection over union with a mark of its motif."""
     (motif, start, end), (marked, first, last) = spans.T[..., None], marks.T
-    both = np.maximum(np.minimum(end, last) - np.maximum(start, first) + 1, 0)
-    return (both * (motif == marked) / (np.maximum(end, last) - np.minimum(start, first) + 1)).max(
-        1
-    )
+    return (overlap(start, end, first, last) * (motif == marked)).max(axis=1)

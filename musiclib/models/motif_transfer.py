@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
+from musiclib import motifs
 from musiclib.models.alignment import LENGTH, PITCH, STRENGTH, align, likeness, note_gain
 
 # How a candidate compares with one marked occurrence of its motif in one relative.
@@ -52,6 +53,7 @@ _KINDS, _FIT = len(_COMPARISONS), _COMPARISONS.index("fit")
 _ECHO = 0.6  # the mean gain at which a passage is proposed wherever it lies
 _ECHOES = 4  # the most such passages for each marked occurrence
 _SOFTNESS = 0.08  # a relative this much less similar has 1/e of the vote
+_iou = njit(cache=True)(motifs.overlap)
 
 
 @njit(cache=True, nogil=True)
@@ -77,11 +79,6 @@ def _propose(query: np.ndarray, other: np.ndarray, partner: np.ndarray, marks: n
             if fits[first] >= _ECHO * (end - start + 1):
                 spans.append((motif, first, first + end - start))
     return landed, spans
-
-
-@njit(cache=True, inline="always")
-def _iou(start: int, end: int, first: int, last: int) -> float:
-    return max(min(end, last) - max(start, first) + 1, 0) / (max(end, last) - min(start, first) + 1)
 
 
 @njit(cache=True, nogil=True)

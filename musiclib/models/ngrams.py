@@ -55,30 +55,21 @@ def candidate_keys(contexts: np.ndarray, symbols: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _number(wanted: np.ndarray, known: np.ndarray) -> tuple:
-    """The node of each key, and the keys of all nodes, with the new ones after `known`."""
-    count = len(known)
-    every = np.empty(count + len(wanted), np.int64)
-    every[:count] = known
-    nodes, slots = np.empty(len(wanted), np.int32), slots_of(known)
-    for start in range(0, len(wanted), 1024):
-        if 2 * (count + 1024) > len(slots):
+def _number(wanted: np.ndarray) -> tuple:
+    """The node of each key, from 1 up, and the keys of all nodes."""
+    every, count = np.empty(1 + len(wanted), np.int64), 1
+    every[0] = 0
+    nodes, slots = np.empty(len(wanted), np.int32), slots_of(every[:1])
+    for start in range(0, len(wanted), 256):
+        if 2 * (count + 256) > len(slots):
             slots = slots_of(every[:count])
-        for at in range(start, min(start + 1024, len(wanted))):
+        for at in range(start, min(start + 256, len(wanted))):
             slot = slot_for(wanted[at], every, slots)
             if not slots[slot]:
                 slots[slot], every[count] = count, wanted[at]
                 count += 1
             nodes[at] = slots[slot]
     return nodes, every[:count].copy()
-
-
-@njit(cache=True, nogil=True)
-def _find(wanted: np.ndarray, known: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    nodes = np.empty(len(wanted), np.int32)
-    for at, key in enumerate(wanted):
-        nodes[at] = find(key, known, slots)
-    return nodes
 
 
 @njit(cache=True, nogil=True)
@@ -198,9 +189,25 @@ def _leave_out(
                 _score(tallies, nodes, fresh, spans[span], out[span : span + 1])
 
 
+@njit(cache=True, nogil=True)
 def _nodes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    nodes, known = _number(hashes.ravel(), np.zeros(1, np.int64))
+    nodes, known = _number(hashes.ravel())
     return nodes.reshape(hashes.shape), known
+
+
+@njit(cache=True, nogil=True)
+def _look_up(hashes: np.ndarray, owner: np.ndarray, cuts: np.ndarray, model: tuple) -> np.ndarray:
+    known, slots, tallies, classes = model
+    nodes, distinct = _nodes(hashes)
+    fresh = _fresh(nodes, owner, len(distinct))
+    flat, theirs = nodes.ravel(), np.empty(len(distinct), np.int32)
+    for at, key in enumerate(distinct):
+        theirs[at] = find(key, known, slots)
+    for at in range(len(flat)):
+        flat[at] = theirs[flat[at]]
+    out = np.zeros((len(cuts) - 1, hashes.shape[1], classes + 1))
+    _score(tallies, nodes, fresh, cuts, out)
+    return out
 
 
 @dataclass
@@ -234,13 +241,6 @@ class Counts:
     def _table(self) -> np.ndarray:
         return slots_of(self.known)
 
-    def score(self, hashes: np.ndarray, owner: np.ndarray | None, cuts: np.ndarray) -> np.ndarray:
-        """See `_score`: shape (segments, orders, classes + 1). Without `owner`, all is fresh."""
-        fresh = np.ones(hashes.shape[:2], bool)
-        if owner is not None:
-            own, known = _nodes(hashes)
-            fresh = _fresh(own, owner, len(known))
-        nodes = _find(hashes.ravel(), self.known, self._table).reshape(hashes.shape)
-        out = np.zeros((len(cuts) - 1, hashes.shape[1], self.classes + 1))
-        _score(self.tallies, nodes, fresh, cuts, out)
-        return out
+    def score(self, hashes: np.ndarray, owner: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+        """See `_score`: shape (segments, orders, classes + 1). `owner` gives each note's tune."""
+        return _look_up(hashes, owner, cuts, (self.known, self._table, self.tallies, self.classes))

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from musiclib.corpus import MOTIF_COLUMNS, as_pieces
+from musiclib.duplicates import fingerprint
 from musiclib.encoding.viewpoints import Melodies
 from musiclib.errors import InputError
 from musiclib.models.composer import check_fitted
@@ -93,7 +94,8 @@ class NoteTagger(BaseEstimator):
 
     def fit(self, pieces: Iterable[Piece], motifs: pd.DataFrame) -> Self:
         """Learn from pieces whose motifs are all marked."""
-        pieces, rng = as_pieces(pieces), np.random.default_rng(self.random_state)
+        pieces = sorted(as_pieces(pieces), key=lambda piece: (fingerprint(piece), piece.id))
+        rng = np.random.default_rng(self.random_state)
         spans = spans_by_piece(pieces, motifs)
         if not any(spans):
             raise InputError("there are no marked motifs to learn from")

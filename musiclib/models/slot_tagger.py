@@ -12,6 +12,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from musiclib.corpus import as_pieces
+from musiclib.duplicates import fingerprint
 from musiclib.encoding.slots import REST, pattern_slots, pitch_slots
 from musiclib.errors import InputError
 from musiclib.models.composer import check_fitted
@@ -22,7 +23,7 @@ from musiclib.piece import Piece
 _ONE_HOT = np.eye(REST + 2, REST + 1, dtype=np.float32)  # -1, for padding, gives zeros
 
 
-def _build(
+def build(
     keras: Any, classes: int, units: int, optimizer: str, rate: float, momentum: float
 ) -> tuple[Any, Any]:
     hidden = slots = keras.Input((None, REST + 1))
@@ -89,7 +90,7 @@ class SlotTagger(BaseEstimator):
             raise InputError(f"optimizer must be 'adam' or 'sgd', not {self.optimizer!r}")
         rate = self.learning_rate or {"adam": 0.001, "sgd": 0.01}[self.optimizer]
         settings = (len(self.classes_), self.hidden_size, self.optimizer, rate, self.momentum)
-        return network(_build, *settings, weights=weights)
+        return network(build, *settings, weights=weights)
 
     def _filled(self, slots: np.ndarray) -> np.ndarray:
         return np.append(slots, np.full(-len(slots) % self.window, -1)).astype(np.int32)
@@ -105,7 +106,8 @@ class SlotTagger(BaseEstimator):
 
     def fit(self, pieces: Iterable[Piece], motifs: pd.DataFrame) -> Self:
         """Train on all folds but one."""
-        pieces, rng = as_pieces(pieces), np.random.default_rng(self.random_state)
+        pieces = sorted(as_pieces(pieces), key=lambda piece: (fingerprint(piece), piece.id))
+        rng = np.random.default_rng(self.random_state)
         if len(pieces) < self.n_folds or not 0 <= self.fold < self.n_folds > 1:
             raise InputError(f"fold {self.fold} of {self.n_folds} needs more pieces or more folds")
         labels = [

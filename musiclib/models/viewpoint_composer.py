@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 from joblib import cpu_count
+from numba import njit
 
 from musiclib.corpus import as_pieces
-from musiclib.duplicates import duplicate_groups
+from musiclib.duplicates import duplicate_groups, fingerprint
 from musiclib.encoding.viewpoints import NEEDS_METRE, Melodies, link
 from musiclib.errors import InputError
 from musiclib.models import ngrams
@@ -59,6 +60,7 @@ _PITCH_SHARPNESS = 1.45  # a geometric mean of experts is flatter than their joi
 _HELD_OUT_CELLS = 40_000  # pieces times classes; more would not change the weights
 
 
+@cache
 def _names(viewpoint: str) -> tuple[list[str], list[str]]:
     predicted, _, given = viewpoint.partition("|")
     return predicted.split(), given.split()
@@ -69,8 +71,9 @@ def _needs_metre(viewpoint: str) -> bool:
 
 
 def _symbols(melodies: Melodies, viewpoint: str) -> tuple[np.ndarray, np.ndarray]:
-    predicted, given = ([melodies.view(name) for name in names] for names in _names(viewpoint))
-    return link(*given or [np.zeros_like(melodies.pitch)]), link(*predicted)
+    predicted, given = _names(viewpoint)
+    context = link(*map(melodies.view, given)) if given else np.zeros(len(melodies.pitch), np.int64)
+    return context, link(*map(melodies.view, predicted))
 
 
 def _side_by_side(
@@ -82,6 +85,22 @@ def _side_by_side(
     else:
         with ThreadPoolExecutor(min(cpu_count(), 8)) as threads:
             yield from threads.map(job, viewpoints)
+
+
+@njit(cache=True, nogil=True)
+def _add_experts(
+    total: np.ndarray,
+    score: np.ndarray,
+    kind: np.ndarray,
+    weights: np.ndarray,
+    pool_weights: np.ndarray,
+    first: int,
+) -> None:
+    """Add one viewpoint's scores, by the weights of the experts from `first` on."""
+    for segment, order, style in np.ndindex(len(total), score.shape[1], total.shape[1]):
+        own = score[segment, order, style] * weights[kind[segment], style, first + order]
+        pooled = score[segment, order, -1] * pool_weights[kind[segment], first + order]
+        total[segment, style] += own + pooled
 
 
 class ViewpointComposer(Composer):
@@ -107,10 +126,6 @@ class ViewpointComposer(Composer):
         return ngrams.keys(*_symbols(melodies, viewpoint), melodies.index, self.orders_[viewpoint])
 
     def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
-        # An order that depends only on the music makes the result independent of the given one.
-        prints = np.array([crc32(np.diff(piece.line["pitch"]).tobytes()) for piece in pieces])
-        order = np.lexsort((prints, classes))
-        pieces, classes = [pieces[row] for row in order], classes[order]
         melodies = Melodies(pieces)
         self.orders_ = {
             viewpoint: min(context, self.max_order) + 1
@@ -123,7 +138,7 @@ class ViewpointComposer(Composer):
 
         groups = duplicate_groups(pieces)
         rank = np.zeros(groups.max() + 1, int)
-        np.maximum.at(rank, groups, prints[order])
+        np.maximum.at(rank, groups, [*map(fingerprint, pieces)])
         held = np.lexsort((groups, rank[groups]))
         ends = np.flatnonzero(np.diff(groups[held], append=-1)) + 1
         ends = ends[: np.searchsorted(ends, max(_HELD_OUT_CELLS // len(self.classes_), 300)) + 1]
@@ -140,7 +155,8 @@ class ViewpointComposer(Composer):
         notes, has_metre = melodies.lengths[held], melodies.has_metre[held]
         self._weigh(np.concatenate(scores, axis=1), notes, has_metre, classes[held])
         self.held_out_ = np.full((len(pieces), len(self.classes_)), np.nan)
-        self.held_out_[order[held]] = self._mix(scores, notes, notes, has_metre)
+        self.held_out_[held] = self._mix(scores, notes, notes, has_metre)
+        self.transform(pieces[:1])  # so that a saved model's first use finds its kernels compiled
 
     def _weigh(
         self, scores: np.ndarray, notes: np.ndarray, has_metre: np.ndarray, classes: np.ndarray
@@ -167,12 +183,10 @@ class ViewpointComposer(Composer):
         self, scores: Iterable[np.ndarray], sizes: np.ndarray, notes: np.ndarray, metre: np.ndarray
     ) -> np.ndarray:
         """Bits per note of segments of `sizes` notes, in melodies of `notes` notes."""
-        kind, start = metre.astype(int), 0
-        total = np.zeros((len(sizes), len(self.classes_)))
+        kind, total = metre.astype(int), np.zeros((len(sizes), len(self.classes_)))
+        start = 0
         for score in scores:
-            for expert, values in enumerate(score.transpose(1, 0, 2), start):
-                total += values[:, :-1] * self.weights_[:, :, expert][kind]
-                total += values[:, -1:] * self.pool_weights_[kind, expert, None]
+            _add_experts(total, score, kind, self.weights_, self.pool_weights_, start)
             start += score.shape[1]
         return self.naming_[kind] / np.sqrt(notes)[:, None] - total / sizes[:, None]
 
@@ -214,7 +228,8 @@ class ViewpointComposer(Composer):
             names = _names(viewpoint)[0]
             symbols = link(*(melodies.view(name, rows[:, None], candidates) for name in names))
             hashes = ngrams.candidate_keys(self._hashes(melodies, viewpoint)[rows, :, 0], symbols)
-            scores = self.counts_[viewpoint].score(hashes, None, np.arange(len(hashes) + 1))[:, -1]
+            cuts = np.arange(len(hashes) + 1)  # each candidate stands alone, as its own tune
+            scores = self.counts_[viewpoint].score(hashes, cuts[:-1], cuts)[:, -1]
             logs[viewpoint] = (scores[:, style] + scores[:, -1]).reshape(candidates.shape)
         near = 2 ** (_PITCH_SHARPNESS * np.mean(list(logs.values()), axis=0))
         first = melodies.index[rows] == 0

@@ -1,8 +1,8 @@
 """From ``params.yaml`` to one papermill parameter file for each stage.
 
-DVC cannot put lists or optional settings into a command, nor depend on a path that an entry may
-leave out. So its first stage runs `write`, every time. A corpus's file carries a fingerprint of
-the user's files, and so changes when they do. No setting ever passes through a shell.
+DVC cannot put lists or optional settings into a command, so the first stage runs `write`, and no
+setting passes through a shell. Nor can DVC depend on a path that an entry may leave out, and one
+broken link in a folder would stop it. So the second stage, `look`, fingerprints a user's files.
 """
 
 import hashlib
@@ -53,11 +53,22 @@ def write(params: str = "params.yaml", folder: str = "data/parameters") -> None:
     files = {}
     for name, entry in sections.pop("corpora").items():
         _check(name, entry)
-        own = [entry.get(key) for key in ("path", "labels", "motifs")]
-        paths = [Path(str(p)).expanduser() for p in own if p not in (None, "folder", "rhythm")]
-        files[f"corpus/{name}"] = f"# files: {_fingerprint(paths)}\n{yaml.safe_dump(entry)}"
-        Path("reports/notebooks", str(name)).mkdir(parents=True, exist_ok=True)  # for papermill
+        files[f"corpus/{name}"], files[f"looked/{name}"] = yaml.safe_dump(entry), ""
         files[f"classes/{name}"] = yaml.safe_dump({"classes": entry.get("classes")})
     files |= {name: yaml.safe_dump(section) for name, section in sections.items()}
     for name, text in files.items():
         write_bytes(Path(folder, f"{name}.yaml"), text.encode())
+
+
+def look(name: str, fingerprint: str, folder: str = "data/parameters") -> None:
+    """Write a fingerprint of a corpus's own files, which changes when they do.
+
+    If it has any, this also marks an output of `write`. DVC then runs both stages again next time,
+    which is how it learns of changed files; with named data sets alone, it runs nothing.
+    """
+    entry = yaml.safe_load(Path(folder, f"corpus/{name}.yaml").read_text("utf-8"))
+    own = [entry.get(key) for key in ("path", "labels", "motifs")]
+    paths = [Path(str(p)).expanduser() for p in own if p not in (None, "folder", "rhythm")]
+    write_bytes(fingerprint, _fingerprint(paths).encode())
+    if paths:
+        write_bytes(Path(folder, f"looked/{name}.yaml"), b"again: true\n")

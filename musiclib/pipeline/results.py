@@ -57,16 +57,20 @@ def say(text: str) -> Shown:
 
 
 class Results:
-    """Writes one stage's results below `reports`; with no `reports`, it only shows them."""
+    """Writes one stage's results below `reports`; with no `reports`, it only shows them.
+
+    An earlier run's results stay until each is replaced, or until `finish`.
+    """
 
     def __init__(self, reports: str | None, stage: str) -> None:
         self.root, self.stage = Path(reports) if reports else None, stage
         use_style()
-        self.metrics()  # DVC expects the file, even if the notebook ends early
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        if self.root:
-            for kind in ("tables", "figures"):
-                (self.root / kind / stage).mkdir(parents=True, exist_ok=True)
+        self._figures: dict[str, float] = {}
+        self._earlier: dict[Path, int] = {}
+        for folder in [self.root / kind / stage for kind in ("tables", "figures") if self.root]:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._earlier |= {path: path.stat().st_ino for path in folder.iterdir()}
 
     def table(self, table: pd.DataFrame, name: str, *, digits: int = 3) -> pd.DataFrame:
         """Write a table, and return it rounded for showing."""
@@ -88,14 +92,22 @@ class Results:
             write_bytes(self.root / "figures" / self.stage / f"{name}.png", sink.getvalue())
 
     def metrics(self, **figures: float) -> None:
-        """Write the stage's headline figures, for ``dvc metrics show``."""
+        """Set the stage's headline figures, for ``dvc metrics show``."""
+        self._figures = {name: round(float(value), 4) for name, value in figures.items()}
+
+    def finish(self) -> None:
+        """Write the metrics, and remove what an earlier run wrote and this one did not."""
         if self.root:
-            text = json.dumps({name: round(float(v), 4) for name, v in figures.items()}, indent=1)
+            text = json.dumps(self._figures, indent=1)
             write_bytes(self.root / "metrics" / f"{self.stage}.json", f"{text}\n".encode())
+        for path, inode in self._earlier.items():
+            if path.is_file() and path.stat().st_ino == inode:  # writing replaces the file
+                path.unlink()
 
     def require(self, condition: object, otherwise: str) -> None:
         """End the notebook here, without an error, if the corpus lacks what the rest needs."""
         if not condition:
             display(say(otherwise))
+            self.finish()
             warnings.filterwarnings("ignore", "To exit")
             raise SystemExit(0)

@@ -1,0 +1,91 @@
+"""The same jobs, as a user of other libraries would do them."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import musiclib as ml
+from benchmarks.timing import Call
+from musiclib.pattern import as_points
+
+
+def music21_read(paths: list[Path]) -> None:
+    """Files to notes, with repeats played out."""
+    from music21 import converter, exceptions21
+
+    for path in paths:
+        score = converter.parse(path, forceSource=True, storePickle=False)
+        with suppress(exceptions21.Music21Exception):
+            score = score.expandRepeats() if path.suffix != ".mid" else score
+        list(score.flatten().notes)
+
+
+def music21_write(piece: ml.Piece, path: Path) -> Call:
+    """Writing a score that is already in memory."""
+    from music21 import converter
+
+    score = converter.parseData(piece.to_musicxml(), format="musicxml")
+    return partial(score.write, "midi" if path.suffix == ".mid" else "musicxml", path)
+
+
+def svm() -> Any:
+    """scikit-learn's linear SVM on tf-idf of n-grams."""
+    from musiclib.models.baselines import tfidf_svm
+
+    return tfidf_svm()
+
+
+def mir_eval_scores(*both: list[Any]) -> Call:
+    """The MIREX scores."""
+    import mir_eval
+
+    lists = [[[[*map(tuple, each)] for each in as_points(p)] for p in side] for side in both]
+    return partial(mir_eval.pattern.evaluate, *lists)
+
+
+def _fit(model: Any, optimizer: Any, inputs: np.ndarray, answers: list[Any], **fit: int) -> None:
+    import keras
+
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(optimizer, [loss] * len(answers))
+    model.fit(inputs, answers, verbose=0, **fit)
+
+
+def keras_composer(pieces: ml.Corpus, epochs: int) -> None:
+    """Duarte's network through Keras's own `fit`, on all cores, with padded windows."""
+    import keras
+
+    from musiclib.encoding.matrix import Rows
+    from musiclib.models.lstm_composer import build
+
+    rows = Rows.covering(pieces)
+    for label in set(pieces.labels):
+        steps = [rows.steps(piece) for piece in pieces.with_labels([label])]
+        cut = [own[at : at + 129] for own in steps for at in range(0, len(own) - 1, 128)]
+        windows = keras.utils.pad_sequences(cut, 129, padding="post")
+        hot = [np.eye(n, dtype="f4")[windows[:, :-1, at]] for at, n in enumerate(rows.sizes)]
+        network = build(keras, rows.sizes, 2, 250, (0.9, 0.5), 0.005, 0.8)
+        answers = [windows[:, 1:, :1], windows[:, 1:, 1:]]
+        _fit(*network, np.concatenate(hot, -1), answers, batch_size=16, epochs=epochs)
+
+
+def keras_tagger(pieces: ml.Corpus, epochs: int) -> None:
+    """Scerri's network through Keras's own `fit`, on the windows of nine tenths of the pieces."""
+    import keras
+
+    from musiclib.encoding.slots import REST, pattern_slots, pitch_slots
+    from musiclib.models.slot_tagger import build
+    from musiclib.motifs import spans_by_piece
+
+    pieces = pieces[np.arange(len(pieces)) % 10 > 0]
+    spans = spans_by_piece(pieces, pieces.motifs)
+    slots = np.concatenate([pitch_slots(piece, 1, "raw") for piece in pieces])
+    names = np.concatenate([pattern_slots(*each, 1, "class") for each in zip(pieces, spans)])
+    classes, labels = np.unique(names, return_inverse=True)
+    windows = partial(np.lib.stride_tricks.sliding_window_view, window_shape=8)
+    inputs = np.eye(REST + 1, dtype="f4")[windows(slots)]
+    network = build(keras, len(classes), 128, "sgd", 0.01, 0.0)
+    _fit(*network, inputs, [windows(labels)], batch_size=32, epochs=epochs)
