@@ -474,6 +474,7 @@ stages:
       - musiclib/display/notation.py
       - musiclib/display/sound.py
       - musiclib/display/style.py
+      - musiclib/duplicates.py
       - musiclib/encoding/streams.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py
@@ -515,6 +516,7 @@ stages:
       - musiclib/display/plots.py
       - musiclib/display/sound.py
       - musiclib/display/style.py
+      - musiclib/duplicates.py
       - musiclib/encoding/streams.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py

@@ -206,7 +206,8 @@ def _patterns() -> Iterator[Job]:
     )
     for method in METHODS:
         found = given(quartets, lambda piece, method=method: ml.discover(piece, method))
-        yield Job(f"`discover`, {method}", "notes", NOTES, found)
+        sizes = (50, 500, 5000) if method == "cosiatec" else NOTES
+        yield Job(f"`discover`, {method}", "notes", sizes, found)
     yield Job(
         "`discover`, learned, a long piece",
         "notes",

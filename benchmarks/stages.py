@@ -7,10 +7,11 @@ from pathlib import Path
 import yaml
 
 import musiclib as ml
-from benchmarks.inputs import NOTES, SCRATCH, TUNES, families, quartets, tunes
+from benchmarks.inputs import NOTES, SCRATCH, families, quartets, tunes
 from benchmarks.timing import Call, Job
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+_TUNES = (30, 300, 3000)
 _EXPERIMENTS = ["04_duarte", "05_duarte_tuning", "06_note_composer", "07_scerri"]
 _EXPERIMENTS += ["08_motif_finder", "10_ranker", "13_discovery_scores", "15_search_scores"]
 
@@ -48,9 +49,9 @@ def _discover(count: int) -> Call:
 
 
 JOBS = [
-    Job("Stage 01_corpus", "tunes", TUNES, _reading),
+    Job("Stage 01_corpus", "tunes", _TUNES, _reading),
     *(
-        Job(f"Stage {name}", "tunes", TUNES, partial(_general, name))
+        Job(f"Stage {name}", "tunes", _TUNES, partial(_general, name))
         for name in ("02_classify", "03_compose", "09_motifs", "12_distinctive", "14_relatives")
     ),
     Job("Stage 11_discover", "notes", NOTES, _discover),

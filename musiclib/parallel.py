@@ -7,6 +7,7 @@ Jobs use every core, unless the caller is inside ``joblib.parallel_config`` or t
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -19,6 +20,19 @@ def progress(items: Iterable[Result], what: str, total: int | None = None) -> It
     """The items, with a bar once they take a while. tqdm's notebook bar ignores TQDM_DISABLE."""
     hidden = bool(os.environ.get("TQDM_DISABLE"))
     return tqdm(items, desc=what, total=total, delay=2, leave=False, disable=hidden)
+
+
+def in_threads(
+    job: Callable[[Any], Result], items: Iterable[Any], *, light: bool
+) -> Iterator[Result]:
+    """``map(job, items)``, in threads unless the work is `light`; for kernels that free the GIL."""
+    if light:
+        yield from map(job, items)
+    else:
+        from joblib import cpu_count
+
+        with ThreadPoolExecutor(min(cpu_count(), 8)) as threads:
+            yield from threads.map(job, items)
 
 
 @contextmanager

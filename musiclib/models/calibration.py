@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 USUAL_WEIGHT = 0.03  # what an expert counts for when there are too few tunes to tell
 SHRINK, SHRINK_CLASSES = 10.0, 40.0
+_STOP = {"maxiter": 60, "ftol": 1e-5}  # going on would move a probability by 0.002
 _thread_pools = cache(ThreadpoolController)
 
 
@@ -49,17 +50,20 @@ def weigh_experts(evidence: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights, prior = flat[kinds:].reshape(kinds, experts), flat[:kinds] * 5
-        logs = log_softmax((values @ weights.astype("f4")[..., None])[..., 0] + prior[:, None], 0)
+        odds = (values @ weights.astype("f4")[..., None])[..., 0] + prior[:, None]
+        odds -= odds.max(axis=0)
+        logs = odds - np.log(np.exp(odds).sum(axis=0))  # SciPy's log_softmax is slow per call
         errors = np.exp(logs) - targets
-        common, own = weights.mean(axis=0) - USUAL_WEIGHT, weights - weights.mean(axis=0)
+        mean = weights.sum(axis=0) / kinds
+        common, own = mean - USUAL_WEIGHT, weights - mean
         penalty = SHRINK * common @ common + SHRINK_CLASSES * (own**2).sum() + prior @ prior
         slope = (errors.astype("f4")[:, None] @ values)[:, 0]
         slope = slope + 2 * SHRINK * common / kinds + 2 * SHRINK_CLASSES * own
         prior_slope = 5 * (errors.sum(axis=1) + 2 * prior)
-        return penalty - (targets * logs).sum(), np.r_[prior_slope, slope.ravel()]
+        return penalty - (targets * logs).sum(), np.concatenate([prior_slope, slope.ravel()])
 
     start = np.r_[np.zeros(kinds), np.full(kinds * experts, USUAL_WEIGHT)]
     limits = Bounds(np.where(start, 0, -np.inf), np.inf)
     with _thread_pools().limit(limits=1):  # threads only slow such small products
-        found = minimize(loss, start, jac=True, bounds=limits, options={"maxiter": 60}).x
+        found = minimize(loss, start, jac=True, bounds=limits, options=_STOP).x
     return found[kinds:].reshape(kinds, experts) / scale, found[:kinds] * 5

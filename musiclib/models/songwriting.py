@@ -3,6 +3,7 @@
 Several drafts of each tune are written, and the one most like its class is kept.
 """
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from musiclib.piece import Piece, note_array
 DRAFTS, ROUNDS = 8, 5  # drafts of a tune in a round, and the most rounds
 CONVINCING = 0.95  # the probability of its own class at which a tune needs no more rounds
 MAX_BARS = 512
+_RECALLED = 256  # notes that the composer hears before the next, so that time grows with length
 _PITCHES = np.arange(128)
 
 
@@ -81,10 +83,9 @@ class _Draft:
         self._place(habits)
         for number, (model, rhythm, cadence) in enumerate(_layout(habits, count, rng)):
             start, origin = (self.pickup + at * habits.bar for at in (number, model))
-            heard = np.round((np.array(self.onsets) - origin) * 24) / 24
-            rows = np.flatnonzero((heard >= 0) & (heard < habits.bar)).tolist()
+            rows = range(*(bisect(self.onsets, origin + at - 1 / 48) for at in (0, habits.bar)))
             repeats = model < number and not (cadence and origin < free_from)
-            notes = [(heard[row], row) for row in rows if repeats]
+            notes = [(round((self.onsets[row] - origin) * 24) / 24, row) for row in rows if repeats]
             for offset, row in notes or [(offset, -1) for offset in rhythm]:
                 if start + offset > free_from - 1e-6 and (
                     number < count - 1 or offset <= max(cadence)
@@ -138,13 +139,16 @@ class _Draft:
             self.pitches.append(int(pitch))
         return False
 
-    def piece(self, extra: int = 0) -> Piece:
-        """The notes so far, and `extra` stand-ins for those to come."""
-        count = len(self.pitches) + extra
-        times = bars.exact(np.array([*self.onsets, self.end][: count + 1]))
+    def piece(self, with_next: bool = False) -> Piece:
+        """The notes so far; or only the latest of them, and a stand-in for the next."""
+        count = len(self.pitches) + with_next
+        first = max(count - _RECALLED, 0) * with_next
+        times = bars.exact(
+            np.array([*self.onsets[first : count + 1], self.end][: count + 1 - first])
+        )
         durations = bars.exact(np.diff(times))
-        durations[: len(self.held)] = self.held
-        notes = note_array(times[:-1], durations, self.pitches + [60] * extra)
+        durations[: len(self.held[first:])] = self.held[first:]
+        notes = note_array(times[:-1], durations, self.pitches[first:] + [60] * with_next)
         return Piece(notes, metre=self.metre, pickup=self.pickup, key=self.key, melody_voice=0)
 
     def draw(self, chances: np.ndarray, temperature: float, rng: np.random.Generator) -> None:
@@ -190,7 +194,7 @@ def write(
         owners = np.repeat(wanted, DRAFTS).tolist()
         drafts = [_Draft(habits, brief.bars, keys[tune], opening, rng) for tune in owners]
         while waiting := [draft for draft in drafts if draft.advance()]:
-            for draft, chances in zip(waiting, expect([draft.piece(1) for draft in waiting])):
+            for draft, chances in zip(waiting, expect([draft.piece(True) for draft in waiting])):
                 draft.draw(chances[0], brief.temperature, rng)
         pieces = [draft.piece() for draft in drafts]
         for tune, piece, score in zip(owners, pieces, judge(pieces)):

@@ -58,8 +58,12 @@ class TuneIndex(BaseEstimator):
             every = np.arange(len(pieces))
             prints = [crc32(self.tunes_[row][:, PITCH].tobytes()) for row in every.tolist()]
             cohort = np.argsort(prints, kind="stable")[: np.clip(400_000 // len(pieces), 8, 96)]
-            melodies = [self.tunes_[row] for row in cohort]
-            scores = [self._similarity(m, every, self.postings_.cosines(m))[0] for m in melodies]
+
+            def to_all(row: int) -> np.ndarray:
+                melody = self.tunes_[row]
+                return self._similarity(melody, every, self.postings_.cosines(melody))[0]
+
+            scores = list(parallel.in_threads(to_all, cohort, light=False))
             usual = np.sort(scores, axis=0)[: len(cohort) * 7 // 8].mean(axis=0)  # less its kin
             self.pull_ = np.clip(usual - usual.mean(), -0.2, 0.2)
         return self

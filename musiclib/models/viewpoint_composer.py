@@ -1,12 +1,9 @@
 """The default composer: variable-order models of many viewpoints, mixed geometrically."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
-from joblib import cpu_count
 from numba import njit
 
 from musiclib.corpus import as_pieces
@@ -17,6 +14,7 @@ from musiclib.models import ngrams
 from musiclib.models.calibration import weigh_experts
 from musiclib.models.composer import Composer, check_fitted
 from musiclib.models.pitches import INTERVALS, interval_origin, opening_pitch, spread_pitches
+from musiclib.parallel import in_threads
 from musiclib.piece import Piece
 
 # What is predicted | what is given, and the most earlier notes that form its context.
@@ -57,6 +55,7 @@ VIEWPOINTS = {
 _PITCH_EXPERTS = ("interval", "interval length_ratio", "degree", "degree interval", "register")
 _BAR_PITCH_EXPERTS = ("interval | position", "degree | strength", "from_pulse_before | strength")
 _PITCH_SHARPNESS = 1.45  # a geometric mean of experts is flatter than their joint opinion
+_THREADS_PAY_FROM = 3000  # notes
 _HELD_OUT_CELLS = 40_000  # pieces times classes; more would not change the weights
 
 
@@ -74,17 +73,6 @@ def _symbols(melodies: Melodies, viewpoint: str) -> tuple[np.ndarray, np.ndarray
     predicted, given = _names(viewpoint)
     context = link(*map(melodies.view, given)) if given else np.zeros(len(melodies.pitch), np.int64)
     return context, link(*map(melodies.view, predicted))
-
-
-def _side_by_side(
-    job: Callable[[str], Any], viewpoints: Iterable[str], melodies: Melodies
-) -> Iterator[Any]:
-    """A job for each viewpoint, in threads if there are enough notes; the kernels free the GIL."""
-    if len(melodies.pitch) < 10_000:
-        yield from map(job, viewpoints)
-    else:
-        with ThreadPoolExecutor(min(cpu_count(), 8)) as threads:
-            yield from threads.map(job, viewpoints)
 
 
 @njit(cache=True, nogil=True)
@@ -150,7 +138,8 @@ class ViewpointComposer(Composer):
             hashes, style = self._hashes(melodies, viewpoint), classes[melodies.owner]
             return ngrams.Counts.learn(hashes, melodies.owner, style, counted, spans, cuts)
 
-        counts, scores = zip(*_side_by_side(learn, self.orders_, melodies))
+        light = len(melodies.pitch) < _THREADS_PAY_FROM
+        counts, scores = zip(*in_threads(learn, self.orders_, light=light))
         self.counts_ = dict(zip(self.orders_, counts))
         notes, has_metre = melodies.lengths[held], melodies.has_metre[held]
         self._weigh(np.concatenate(scores, axis=1), notes, has_metre, classes[held])
@@ -192,13 +181,11 @@ class ViewpointComposer(Composer):
 
     def _bits(self, melodies: Melodies, cuts: np.ndarray) -> np.ndarray:
         owner = melodies.owner[cuts[:-1]]
-        scores = _side_by_side(
-            lambda name: self.counts_[name].score(
-                self._hashes(melodies, name), melodies.owner, cuts
-            ),
-            self.counts_,
-            melodies,
-        )
+
+        def score(name: str) -> np.ndarray:
+            return self.counts_[name].score(self._hashes(melodies, name), melodies.owner, cuts)
+
+        scores = in_threads(score, self.counts_, light=len(melodies.pitch) < _THREADS_PAY_FROM)
         return self._mix(scores, np.diff(cuts), melodies.lengths[owner], melodies.has_metre[owner])
 
     def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:
