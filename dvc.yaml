@@ -84,6 +84,7 @@ stages:
         - musiclib/display/sound.py
         - musiclib/display/style.py
         - musiclib/duplicates.py
+        - musiclib/encoding/timing.py
         - musiclib/encoding/viewpoints.py
         - musiclib/errors.py
         - musiclib/harmony.py
@@ -138,6 +139,7 @@ stages:
         - musiclib/display/sound.py
         - musiclib/display/style.py
         - musiclib/duplicates.py
+        - musiclib/encoding/timing.py
         - musiclib/encoding/viewpoints.py
         - musiclib/errors.py
         - musiclib/harmony.py
@@ -189,6 +191,7 @@ stages:
       - musiclib/display/style.py
       - musiclib/duplicates.py
       - musiclib/encoding/matrix.py
+      - musiclib/encoding/timing.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py
       - musiclib/harmony.py
@@ -283,6 +286,7 @@ stages:
       - musiclib/display/style.py
       - musiclib/duplicates.py
       - musiclib/encoding/recall.py
+      - musiclib/encoding/timing.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py
       - musiclib/harmony.py
@@ -336,6 +340,7 @@ stages:
       - musiclib/display/style.py
       - musiclib/duplicates.py
       - musiclib/encoding/slots.py
+      - musiclib/encoding/timing.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py
       - musiclib/harmony.py
@@ -379,6 +384,7 @@ stages:
       - musiclib/display/sound.py
       - musiclib/display/style.py
       - musiclib/duplicates.py
+      - musiclib/encoding/timing.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py
       - musiclib/harmony.py
@@ -429,6 +435,7 @@ stages:
         - musiclib/display/sound.py
         - musiclib/display/style.py
         - musiclib/duplicates.py
+        - musiclib/encoding/timing.py
         - musiclib/encoding/viewpoints.py
         - musiclib/errors.py
         - musiclib/harmony.py
@@ -476,6 +483,7 @@ stages:
       - musiclib/display/style.py
       - musiclib/duplicates.py
       - musiclib/encoding/streams.py
+      - musiclib/encoding/timing.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py
       - musiclib/harmony.py
@@ -518,6 +526,7 @@ stages:
       - musiclib/display/style.py
       - musiclib/duplicates.py
       - musiclib/encoding/streams.py
+      - musiclib/encoding/timing.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py
       - musiclib/harmony.py
@@ -571,6 +580,7 @@ stages:
         - musiclib/display/style.py
         - musiclib/duplicates.py
         - musiclib/encoding/events.py
+        - musiclib/encoding/timing.py
         - musiclib/encoding/viewpoints.py
         - musiclib/errors.py
         - musiclib/harmony.py
@@ -612,6 +622,7 @@ stages:
       - musiclib/duplicates.py
       - musiclib/encoding/slots.py
       - musiclib/encoding/streams.py
+      - musiclib/encoding/timing.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py
       - musiclib/harmony.py
@@ -679,6 +690,7 @@ stages:
         - musiclib/display/sound.py
         - musiclib/display/style.py
         - musiclib/duplicates.py
+        - musiclib/encoding/timing.py
         - musiclib/encoding/viewpoints.py
         - musiclib/errors.py
         - musiclib/harmony.py
@@ -721,6 +733,7 @@ stages:
       - musiclib/display/sound.py
       - musiclib/display/style.py
       - musiclib/duplicates.py
+      - musiclib/encoding/timing.py
       - musiclib/encoding/viewpoints.py
       - musiclib/errors.py
       - musiclib/harmony.py

@@ -1,17 +1,17 @@
 """Prints the table as Markdown. Words on the command line keep only the jobs that have one."""
 
-import multiprocessing
+import json
+import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from benchmarks.timing import every_job, measure
+from benchmarks.timing import every_job
 
 
 def _apart(number: int, side: str) -> dict[str, Any]:
     """Each side of each job has a new process, so its first call and its memory are its own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(measure, number, side).result()
+    code = f"from benchmarks.timing import measure; measure({number}, {side!r})"
+    return json.loads(subprocess.check_output([sys.executable, "-c", code]))
 
 
 def _text(seconds: float) -> str:

@@ -1,12 +1,12 @@
 """What a job is, and how one side of it is timed."""
 
+import json
 import resource
 import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
 
 Call = Callable[[], object]
 Prepare = Callable[[int], Call]  # makes the input of a size, and gives the call to time on it
@@ -37,8 +37,8 @@ def every_job() -> list[Job]:
     return [job for name in modules for job in import_module(f"benchmarks.{name}").JOBS]
 
 
-def measure(number: int, side: str) -> dict[str, Any]:
-    """One side of a job: its first call's time, its best at each size, and peak memory in MB."""
+def measure(number: int, side: str) -> None:
+    """Print one side of a job: its first call's time, its best at each size, and its peak MB."""
     warnings.simplefilter("ignore")
     job, first, best = every_job()[number], None, []
     for size in job.sizes:
@@ -49,4 +49,4 @@ def measure(number: int, side: str) -> dict[str, Any]:
         best.append(min(times))
     both = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
     peak = max(resource.getrusage(who).ru_maxrss for who in both) / 1024
-    return {"first": first, "best": best, "peak": peak}
+    print(json.dumps({"first": first, "best": best, "peak": peak}))

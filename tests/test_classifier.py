@@ -15,7 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import musiclib as ml
+from musiclib import bars
 from musiclib.encoding.matrix import Rows, chord_name
+from musiclib.encoding.viewpoints import Melodies
 from musiclib.metrics.splits import folds
 from musiclib.models import ngrams
 from musiclib.models.voting import vote
@@ -207,3 +209,16 @@ def test_the_lstm_masks_padding_and_keeps_its_best_epoch(dances):
     steps = sum(len(composer.rows_.steps(piece)) for piece in dances[3:5])
     nats = sum(bits.sum() for bits in composer.surprise(dances[3:5])) * np.log(2)
     assert nats / steps == pytest.approx(losses.min(), rel=1e-4)
+
+
+@given(st.lists(melodies(), min_size=1, max_size=3))
+def test_places_in_time_match_their_definitions(pieces):
+    notes = Melodies(pieces)
+    columns = [notes.tick, notes.strength, notes.sounding(notes.bar_length)]
+    for piece, first, ticks, strengths, ago in zip(pieces, notes.first, *map(notes.split, columns)):
+        pulses = [round(24 * pulse, 6) for pulse in bars.pulses(piece.metre or "4/4")]
+        times = [round(24 * (onset - piece.pickup)) for onset in piece.line["onset"]]
+        assert ticks.tolist() == [time % pulses[0] for time in times]
+        assert strengths.tolist() == [sum(t % pulse == 0 for pulse in pulses) for t in times]
+        earlier = [sum(other <= time - pulses[0] for other in times) for time in times]
+        assert ago.tolist() == [first + count - 1 if count else -1 for count in earlier]

@@ -16,8 +16,10 @@ from musiclib.datasets.synthetic import planted
 from musiclib.io.mirex import read_patterns, write_patterns
 from musiclib.metrics.patterns import mirex_scores
 from musiclib.models.discovery import sia
+from musiclib.models.discovery.cues import describe
 from musiclib.models.discovery.methods import METHODS
 from musiclib.models.discovery.motives_extractor import chromagram, self_similarity
+from musiclib.models.discovery.variants import Variants
 
 point = st.tuples(st.integers(0, 6), st.integers(60, 63))
 point_sets = st.sets(point, min_size=1, max_size=14).map(
@@ -252,3 +254,23 @@ def test_planted_distinctive_patterns_in_notes_and_chords():
     ) and best.p_adjusted < 0.01
     chords = ml.distinctive_patterns(own, others, viewpoints=["root_movement", "chord_quality"])
     assert {"[minor]", "[root -3]"} <= set(chords.pattern)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_settings_and_variants_against_their_definitions(dances, seed):
+    (repeats,) = describe(dances[seed].transpose(0))
+    (steps, rhythm), tokens = repeats.layer.moves, repeats.layer.tokens(1)
+    for at in range(0, len(repeats.cues), 23):
+        own, size = repeats.found.starts_of(at), repeats.found.size[at]
+        around = {tuple(tokens[max(start - 8, 0) : start + size + 7]) for start in own}
+        assert repeats.cue("settings")[at] == len(around)
+
+        def miss(first, second, size=size):
+            a, b = slice(first, first + size - 1), slice(second, second + size - 1)
+            wrong = 0.3 * (steps[a] != steps[b]) + 0.35 * (np.sign(steps[a]) != np.sign(steps[b]))
+            return (wrong + 0.7 * (rhythm[a] != rhythm[b])).mean()
+
+        runs = Variants(repeats, at)
+        least = [min(miss(s, model) for model in own[:: len(own) // 4 + 1]) for s in runs.starts]
+        assert runs.misses[:, 0] == pytest.approx(np.minimum(least, 0.55))
+        assert set(own) <= set(runs.starts) and np.diff(runs.starts).min() >= size - 1

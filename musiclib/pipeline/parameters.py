@@ -53,7 +53,7 @@ def write(params: str = "params.yaml", folder: str = "data/parameters") -> None:
     files = {}
     for name, entry in sections.pop("corpora").items():
         _check(name, entry)
-        files[f"corpus/{name}"], files[f"looked/{name}"] = yaml.safe_dump(entry), ""
+        files[f"corpus/{name}"], files[f"looked/{name}"] = yaml.safe_dump(entry), "again: no\n"
         files[f"classes/{name}"] = yaml.safe_dump({"classes": entry.get("classes")})
     files |= {name: yaml.safe_dump(section) for name, section in sections.items()}
     for name, text in files.items():
@@ -71,4 +71,4 @@ def look(name: str, fingerprint: str, folder: str = "data/parameters") -> None:
     paths = [Path(str(p)).expanduser() for p in own if p not in (None, "folder", "rhythm")]
     write_bytes(fingerprint, _fingerprint(paths).encode())
     if paths:
-        write_bytes(Path(folder, f"looked/{name}.yaml"), b"again: true\n")
+        write_bytes(Path(folder, f"looked/{name}.yaml"), b"again: yes\n")
