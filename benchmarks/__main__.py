@@ -21,10 +21,13 @@ def _text(seconds: float) -> str:
 def _main() -> None:
     print("| Job | Input | Times | First call | Peak MB | Peer | Its times | As fast |")
     print("|---" * 8 + "|")
+    peers: dict[object, list[float]] = {None: []}  # jobs may share a peer
     for number, job in enumerate(every_job()):
         if any(word in job.name for word in sys.argv[1:] or [""]):
             ours = _apart(number, "ours")
-            theirs = _apart(number, "peer")["best"] if job.peer else []
+            if job.peer not in peers:
+                peers[job.peer] = _apart(number, "peer")["best"]
+            theirs = peers[job.peer]
             cells = [
                 job.name,
                 " / ".join(f"{size:,}" for size in job.sizes if size) + f" {job.unit}",
