@@ -13,7 +13,7 @@ from musiclib.errors import InputError
 from musiclib.metrics.patterns import Occurrences, pattern_f1
 from musiclib.models.composer import check_fitted
 from musiclib.models.discovery.cues import CUES, Repeats, describe
-from musiclib.models.discovery.repeats import LONGEST, Candidates, prefix_hashes
+from musiclib.models.discovery.repeats import LONGEST, Candidates, prefix_hashes, window_hashes
 from musiclib.models.discovery.shortlist import REDUNDANT, choose, incidence
 from musiclib.models.discovery.variants import Variants
 from musiclib.models.forest import Forest
@@ -43,9 +43,9 @@ def _form(described: list[Repeats]) -> np.ndarray:
     and its share in short repeated parts."""
     material, shares = [], []
     for repeats in described[-1], described[0]:
-        sums, powers = prefix_hashes(repeats.layer.tokens(1))
-        run = min(_FIGURE, len(sums) - 1)
-        material.append(np.log2(len(np.unique(sums[run:] - sums[:-run] * powers[run]))))
+        tokens = repeats.layer.tokens(1)
+        figures = window_hashes(prefix_hashes(tokens), min(_FIGURE, len(tokens)))
+        material.append(np.log2(len(np.unique(figures))))
     for repeats in described:
         found, inside = repeats.found, np.zeros(len(repeats.layer.onset), bool)
         parts = (repeats.cue("back to back") > 0) & (repeats.cue("share of piece") < 0.2)
@@ -66,11 +66,9 @@ def _sample(evidence: np.ndarray, f1: np.ndarray, odds: np.ndarray, count: int) 
 def _variant_lessons(described: list[Repeats], answers: Occurrences, f1: np.ndarray) -> Examples:
     """The possible variants of a few good candidates for each annotated pattern."""
     places = [(repeats, at) for repeats in described for at in range(len(repeats.cues))]
-    rng, parts = np.random.default_rng(0), []
+    rng, likest, parts = np.random.default_rng(0), f1.argmax(axis=0), []
     for pattern, fit in enumerate(f1):
-        good = np.flatnonzero(
-            (f1.argmax(axis=0) == pattern) & (fit >= min(fit.max(), 0.3)) & (fit > 0)
-        )
+        good = np.flatnonzero((likest == pattern) & (fit >= min(fit.max(), 0.3)) & (fit > 0))
         rows = np.flatnonzero(answers.pattern == pattern)
         for at in good[np.argsort(rng.exponential(fit[good] ** -4))[:12]]:
             runs = Variants(*places[at])

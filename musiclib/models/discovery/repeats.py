@@ -1,6 +1,7 @@
 """Candidate patterns: runs of events that recur in a layer, at some level of likeness."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -101,6 +102,12 @@ def prefix_hashes(tokens: np.ndarray) -> tuple:
     return sums, powers
 
 
+def window_hashes(prefixes: tuple[np.ndarray, np.ndarray], length: int) -> np.ndarray:
+    """The hash of every run of `length` tokens, from their `prefix_hashes`."""
+    sums, powers = prefixes
+    return sums[length:] - sums[:-length] * powers[length]
+
+
 @njit(cache=True, nogil=True)
 def _runs(tokens: np.ndarray, hashes: np.ndarray) -> list:
     """Maximal repeats as (tokens, first start, second start), from near pairs of equal seeds."""
@@ -122,13 +129,9 @@ def _runs(tokens: np.ndarray, hashes: np.ndarray) -> list:
 
 def _sections(tokens: np.ndarray) -> list[tuple[np.ndarray, int]]:
     """Long repeats: whole, cut where they follow at once, and cut at the bounds of others."""
-    sums, powers = prefix_hashes(tokens)
-
-    def hashes(length: int) -> np.ndarray:
-        return sums[length:] - sums[:-length] * powers[length]
-
     if len(tokens) <= 2 * _SEED:
         return []
+    hashes = partial(window_hashes, prefix_hashes(tokens))
     runs = sorted(_runs(tokens, hashes(_SEED)), key=lambda r: (-min(r[0], r[2] - r[1]), r))[
         :_SECTIONS
     ]
