@@ -19,15 +19,15 @@ def _text(seconds: float) -> str:
 
 
 def _main() -> None:
-    print("| Job | Input | Times | First call | Peak MB | Peer | Its times | As fast |")
-    print("|---" * 8 + "|")
-    peers: dict[object, list[float]] = {None: []}  # jobs may share a peer
+    print("| Job | Input | Times | First call | Peak MB | Peer | Its times | Its first | As fast |")
+    print("|---" * 9 + "|")
+    peers: dict[object, dict[str, Any]] = {None: {"best": []}}  # jobs may share a peer
     for number, job in enumerate(every_job()):
         if any(word in job.name for word in sys.argv[1:] or [""]):
             ours = _apart(number, "ours")
             if job.peer not in peers:
-                peers[job.peer] = _apart(number, "peer")["best"]
-            theirs = peers[job.peer]
+                peers[job.peer] = _apart(number, "peer")
+            theirs = peers[job.peer]["best"]
             cells = [
                 job.name,
                 " / ".join(f"{size:,}" for size in job.sizes if size) + f" {job.unit}",
@@ -36,6 +36,7 @@ def _main() -> None:
                 f"{ours['peak']:.0f}",
                 job.peer_name,
                 " / ".join(map(_text, theirs)),
+                _text(peers[job.peer]["first"]) if theirs else "",
                 " / ".join(
                     f"{b / a:.{0 if b > 20 * a else 1}f}×" for a, b in zip(ours["best"], theirs)
                 ),

@@ -160,6 +160,7 @@ def _networks() -> Iterator[Job]:
             ours,
             "Keras `fit`, Duarte's network",
             plain,
+            least_runs=2,
         )
         yield Job(
             f"`{name}.transform`",
@@ -180,6 +181,7 @@ def _networks() -> Iterator[Job]:
             given(families, train),
             "Keras `fit`, Scerri's network",
             plain,
+            least_runs=2,
         )
         yield Job(
             f"`{name}.predict`",

@@ -46,12 +46,26 @@ def mir_eval_scores(*both: list[Any]) -> Call:
     return partial(mir_eval.pattern.evaluate, *lists)
 
 
-def _fit(model: Any, optimizer: Any, inputs: np.ndarray, answers: list[Any], **fit: int) -> None:
+def _fit(
+    inputs: np.ndarray,
+    answers: dict[int, np.ndarray],
+    units: int,
+    dropout: tuple[float, float],
+    optimizer: Any,
+    **fit: int,
+) -> None:
+    """Two of Keras's LSTM layers, and a softmax head of each size in `answers`."""
     import keras
 
+    columns = keras.Input((None, inputs.shape[-1]))
+    hidden = keras.layers.Dropout(dropout[0])(columns)
+    for _ in range(2):
+        hidden = keras.layers.LSTM(units, return_sequences=True)(hidden)
+        hidden = keras.layers.Dropout(dropout[1])(hidden)
+    model = keras.Model(columns, [keras.layers.Dense(size)(hidden) for size in answers])
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(optimizer, [loss] * len(answers))
-    model.fit(inputs, answers, verbose=0, **fit)
+    model.fit(inputs, [*answers.values()], verbose=0, **fit)
 
 
 def keras_composer(pieces: ml.Corpus, epochs: int) -> None:
@@ -59,7 +73,6 @@ def keras_composer(pieces: ml.Corpus, epochs: int) -> None:
     import keras
 
     from musiclib.encoding.matrix import Rows
-    from musiclib.models.lstm_composer import build
 
     rows = Rows.covering(pieces)
     for label in set(pieces.labels):
@@ -67,9 +80,10 @@ def keras_composer(pieces: ml.Corpus, epochs: int) -> None:
         cut = [own[at : at + 129] for own in steps for at in range(0, len(own) - 1, 128)]
         windows = keras.utils.pad_sequences(cut, 129, padding="post")
         hot = [np.eye(n, dtype="f4")[windows[:, :-1, at]] for at, n in enumerate(rows.sizes)]
-        network = build(keras, rows.sizes, 2, 250, (0.9, 0.5), 0.005, 0.8)
-        answers = [windows[:, 1:, :1], windows[:, 1:, 1:]]
-        _fit(*network, np.concatenate(hot, -1), answers, batch_size=16, epochs=epochs)
+        answers = dict(zip(rows.sizes, np.split(windows[:, 1:], 2, axis=-1)))
+        optimizer = keras.optimizers.RMSprop(0.005, 0.8, global_clipnorm=5.0)
+        inputs = np.concatenate(hot, -1)
+        _fit(inputs, answers, 250, (0.1, 0.5), optimizer, batch_size=16, epochs=epochs)
 
 
 def keras_tagger(pieces: ml.Corpus, epochs: int) -> None:
@@ -77,7 +91,6 @@ def keras_tagger(pieces: ml.Corpus, epochs: int) -> None:
     import keras
 
     from musiclib.encoding.slots import REST, pattern_slots, pitch_slots
-    from musiclib.models.slot_tagger import build
     from musiclib.motifs import spans_by_piece
 
     pieces = pieces[np.arange(len(pieces)) % 10 > 0]
@@ -87,5 +100,6 @@ def keras_tagger(pieces: ml.Corpus, epochs: int) -> None:
     classes, labels = np.unique(names, return_inverse=True)
     windows = partial(np.lib.stride_tricks.sliding_window_view, window_shape=8)
     inputs = np.eye(REST + 1, dtype="f4")[windows(slots)]
-    network = build(keras, len(classes), 128, "sgd", 0.01, 0.0)
-    _fit(*network, inputs, [windows(labels)], batch_size=32, epochs=epochs)
+    answers = {len(classes): windows(labels)}
+    optimizer = keras.optimizers.SGD(0.01, global_clipnorm=1.0)
+    _fit(inputs, answers, 128, (0, 0), optimizer, batch_size=32, epochs=epochs)

@@ -23,6 +23,7 @@ class Job:
     ours: Prepare
     peer_name: str = ""
     peer: Prepare | None = None
+    least_runs: int = 1  # of each side at each size, however long they take
 
 
 def _seconds(call: Call) -> float:
@@ -44,7 +45,7 @@ def measure(number: int, side: str) -> None:
     for size in job.sizes:
         call = getattr(job, side)(size)
         first, times = first or _seconds(call), list[float]()
-        while sum(times) < _PATIENCE and len(times) < 30:
+        while len(times) < job.least_runs or (sum(times) < _PATIENCE and len(times) < 30):
             times.append(_seconds(call))
         best.append(min(times))
     both = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)

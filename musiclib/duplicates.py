@@ -28,6 +28,11 @@ def fingerprint(piece: Piece) -> int:
     return crc32(interval_codes(piece).tobytes() + piece.line["duration"].tobytes())
 
 
+def in_learning_order(pieces: Iterable[Piece]) -> list[Piece]:
+    """Pieces by their `fingerprint`, and then by id."""
+    return sorted(pieces, key=lambda piece: (fingerprint(piece), piece.id))
+
+
 def run_hashes(intervals: np.ndarray, size: int) -> np.ndarray:
     """A hash of each run of `size` unsigned numbers."""
     count = max(len(intervals) - size + 1, 0)

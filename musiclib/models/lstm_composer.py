@@ -4,17 +4,20 @@ Chapters 5 and 6 of Duarte, *Algorithmic Composer, an Unconventional Music Class
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
+from musiclib import parallel
 from musiclib.encoding.matrix import STEP, Rows, origin
 from musiclib.models.composer import Composer, hold_back
 from musiclib.models.network import Batch, Network, network, padded, similar_lengths
+from musiclib.models.recurrence import lstm
 from musiclib.piece import Piece
 
 
-def build(
+def _build(
     keras: Any,
     sizes: tuple[int, int],
     layers: int,
@@ -26,8 +29,7 @@ def build(
     columns = keras.Input((None, sum(sizes)))
     hidden = keras.layers.Dropout(1 - keep[0])(columns)
     for _ in range(layers):
-        hidden = keras.layers.LSTM(units, return_sequences=True)(hidden)
-        hidden = keras.layers.Dropout(1 - keep[1])(hidden)
+        hidden = keras.layers.Dropout(1 - keep[1])(lstm(hidden, units))
     model = keras.Model(columns, [keras.layers.Dense(size)(hidden) for size in sizes])
     return model, keras.optimizers.RMSprop(learning_rate, rho, global_clipnorm=5.0)
 
@@ -82,10 +84,10 @@ class LSTMComposer(Composer):
         self.rows = rows
         self.random_state = random_state
 
-    def _network(self, style: int | None = None) -> Network:
+    def _network(self, style: int | None = None) -> AbstractContextManager[Network]:
         keep = (self.keep_input, self.keep_hidden)
         settings = (self.rows_.sizes, self.layers, self.units, keep, self.learning_rate, self.rho)
-        return network(build, *settings, weights=None if style is None else self.weights_[style])
+        return network(_build, *settings, weights=None if style is None else self.weights_[style])
 
     @property
     def _shares(self) -> np.ndarray:
@@ -119,14 +121,14 @@ class LSTMComposer(Composer):
     ) -> tuple[list[np.ndarray], np.ndarray]:
         windows = self._windows(training)
         checks = [batch for _, batch in self._batches(self._windows(validation), 64)]
-        net = self._network()
-        net.reset(rng)
-        return net.train(
-            lambda: (batch for _, batch in self._batches(windows, self.batch_size, rng)),
-            self.epochs,
-            checks,
-            patience=self.patience,
-        )
+        with self._network() as net:
+            net.reset(rng)
+            return net.train(
+                lambda: (batch for _, batch in self._batches(windows, self.batch_size, rng)),
+                self.epochs,
+                checks,
+                patience=self.patience,
+            )
 
     def _order(self, pieces: list[Piece], classes: np.ndarray) -> np.ndarray:
         return super()._order(pieces, classes) if self.validation < 1 else np.arange(len(pieces))
@@ -135,24 +137,26 @@ class LSTMComposer(Composer):
         rng = np.random.default_rng(self.random_state)
         self.rows_ = self.rows or Rows.covering(pieces)
         held = hold_back(classes, self.validation if self.validation < 1 else 0, rng)
-        self.weights_, self.history_ = [], []
-        for style in range(len(self.classes_)):
+        jobs = []
+        for style, own_rng in enumerate([rng, *rng.spawn(len(self.classes_) - 1)]):
             own = np.flatnonzero(classes == style)
             held[own[max(len(own) - int(self.validation), 1) :]] = True
-            training = [pieces[row] for row in own[~held[own]]]
-            weights, history = self._train(training, [pieces[row] for row in own[held[own]]], rng)
-            self.weights_.append(weights)
-            self.history_.append(history)
+            sides = ([pieces[row] for row in own[side]] for side in (~held[own], held[own]))
+            jobs.append((*sides, own_rng))
+        order = np.argsort([-sum(piece.end for piece in job[0]) for job in jobs])  # longest first
+        trained = parallel.in_threads(lambda at: self._train(*jobs[at]), order, light=len(jobs) < 2)
+        self.weights_, self.history_ = map(list, zip(*(run for _, run in sorted(zip(order, trained)))))
         self.held_out_ = np.full((len(pieces), len(self.classes_)), np.nan)
         self.held_out_[held] = self.transform([pieces[row] for row in np.flatnonzero(held)])
 
     def _expect(self, pieces: Sequence[Piece], style: int) -> list[np.ndarray]:
         """For each piece, each step's log-probability of each row: (steps, rows)."""
-        windows, net = self._windows(pieces), self._network(style)
+        windows = self._windows(pieces)
         found = list(windows)
-        for rows, batch in self._batches(windows, 64):
-            for row, values in zip(rows, np.concatenate(net.log_probabilities(batch[0]), -1)):
-                found[row] = values[: len(windows[row])]
+        with self._network(style) as net:
+            for rows, batch in self._batches(windows, 64):
+                for row, values in zip(rows, np.concatenate(net.log_probabilities(batch[0]), -1)):
+                    found[row] = values[: len(windows[row])]
         starts = np.flatnonzero(np.concatenate([window[:, 0] for window in windows]) < 0)
         return np.split(np.concatenate(found), starts[1:])
 

@@ -1,7 +1,7 @@
 """Training and running Keras networks whose outputs are softmax heads, at each step of a sequence.
 
 Tracing a network costs seconds, so each shape is traced once in a process and then reused with
-fresh weights. Models keep only arrays. TensorFlow runs on one thread: one process a core is
+fresh weights. Models keep only arrays. Each network runs on one thread: one network a core is
 faster, and results then do not depend on the number of workers.
 """
 
@@ -16,6 +16,7 @@ import numpy as np
 
 # Inputs; the right answer of each head, shape (sequences, steps, heads); and each one's weight.
 Batch = tuple[list[np.ndarray], np.ndarray, np.ndarray]
+_BUILDING = threading.Lock()
 
 
 @contextmanager
@@ -41,9 +42,20 @@ def libraries() -> tuple[Any, Any]:
 
         with suppress(RuntimeError):  # the caller has started TensorFlow already
             tf.config.threading.set_intra_op_parallelism_threads(1)
-            tf.config.threading.set_inter_op_parallelism_threads(1)
         tf.zeros(1)
     return tf, keras
+
+
+def _graph(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
+    """A function that is traced on its first call, and runs one operation after another."""
+    tf, _ = libraries()
+    traced = cache(lambda: tf.function(function, autograph=False).get_concrete_function(*signature))
+
+    def run(*arguments: Any) -> Any:
+        with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+            return traced()(*tf.nest.map_structure(tf.constant, arguments))
+
+    return run
 
 
 class Network:
@@ -75,8 +87,7 @@ class Network:
             return [tf.nn.log_softmax(logits) for logits in heads(values, False)]
 
         targets = [tf.TensorSpec([None] * 3, dtype) for dtype in (tf.int32, tf.float32)]
-        self._learn = tf.function(learn, input_signature=[inputs, *targets], autograph=False)
-        self._infer = tf.function(infer, input_signature=[inputs], autograph=False)
+        self._learn, self._infer = _graph(learn, inputs, *targets), _graph(infer, inputs)
 
     def reset(self, rng: np.random.Generator) -> None:
         """Forget all training: draw new weights as Keras's defaults do, and new dropout seeds."""
@@ -135,18 +146,23 @@ class Network:
 
 
 @lru_cache(8)
-def _traced(build: Callable[..., tuple[Any, Any]], settings: tuple[Any, ...], _: int) -> Network:
-    return Network(*build(libraries()[1], *settings))
+def _idle(*shape: Any) -> list[Network]:
+    """The networks of one shape that no thread is using."""
+    return []
 
 
+@contextmanager
 def network(
     build: Callable[..., tuple[Any, Any]], *settings: Any, weights: list[np.ndarray] | None = None
-) -> Network:
-    """This thread's network for ``build(keras, *settings)``, with `weights` if given."""
-    found = _traced(build, settings, threading.get_ident())
+) -> Iterator[Network]:
+    """The loan of a network for ``build(keras, *settings)``, with `weights` if given."""
+    with _BUILDING:
+        idle = _idle(build, *settings)
+        lent = idle.pop() if idle else Network(*build(libraries()[1], *settings))
     if weights is not None:
-        found.model.set_weights(weights)
-    return found
+        lent.model.set_weights(weights)
+    yield lent
+    idle.append(lent)
 
 
 def padded(sequences: Sequence[np.ndarray], fill: float = 0) -> np.ndarray:

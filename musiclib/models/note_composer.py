@@ -1,6 +1,7 @@
 """A neural composer over notes: one network for all classes, told which class to write in."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -124,7 +125,7 @@ class NoteComposer(Composer):
         self.warm_start = warm_start
         self.random_state = random_state
 
-    def _network(self, weights: list[np.ndarray] | None) -> Network:
+    def _network(self, weights: list[np.ndarray] | None) -> AbstractContextManager[Network]:
         return network(_build, len(self.styles_), self.units, self.dropout, weights=weights)
 
     @staticmethod
@@ -166,13 +167,15 @@ class NoteComposer(Composer):
         )
         windows, owner = self._windows(melodies)
         styles = np.searchsorted(self.styles_, self.classes_)[classes[~held][owner]]
-        net = self._network(None)
-        net.reset(rng)
-        self.weights_, self.history_ = self._network(start).train(
-            lambda: (batch for _, batch in self._batches(windows, styles, self.batch_size, rng)),
-            self.epochs,
-            rates=np.linspace(self.learning_rate, 0, self.epochs, endpoint=False).tolist(),
-        )
+        with self._network(None) as net:
+            net.reset(rng)
+            if start is not None:
+                net.model.set_weights(start)
+            self.weights_, self.history_ = net.train(
+                lambda: (b for _, b in self._batches(windows, styles, self.batch_size, rng)),
+                self.epochs,
+                rates=np.linspace(self.learning_rate, 0, self.epochs, endpoint=False).tolist(),
+            )
         self.opening_ = opening_pitch(melodies)
         metres = melodies.metre[melodies.first] * melodies.has_metre
         self.metres_ = np.unique(metres)
@@ -184,11 +187,12 @@ class NoteComposer(Composer):
 
     def _expect(self, windows: Sequence[tuple[np.ndarray, ...]], style: int) -> np.ndarray:
         """Each note's log-probability of every rhythm, and then of every interval."""
-        net, found = self._network(self.weights_), [np.empty(0)] * len(windows)
+        found = [np.empty(0)] * len(windows)
         styles = np.full(len(windows), np.searchsorted(self.styles_, self.classes_[style]))
-        for rows, batch in self._batches(windows, styles, 128):
-            for row, values in zip(rows, np.concatenate(net.log_probabilities(batch[0]), -1)):
-                found[row] = values[: len(windows[row][0])]
+        with self._network(self.weights_) as net:
+            for rows, batch in self._batches(windows, styles, 128):
+                for row, values in zip(rows, np.concatenate(net.log_probabilities(batch[0]), -1)):
+                    found[row] = values[: len(windows[row][0])]
         return np.concatenate(found)
 
     def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:

@@ -1,6 +1,7 @@
 """The improved tagger: a bidirectional LSTM over several viewpoints of each note."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +9,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from musiclib.corpus import MOTIF_COLUMNS, as_pieces
-from musiclib.duplicates import fingerprint
+from musiclib.duplicates import in_learning_order
 from musiclib.encoding.viewpoints import Melodies
 from musiclib.errors import InputError
 from musiclib.models.composer import check_fitted
 from musiclib.models.network import Batch, Network, network, padded, similar_lengths
+from musiclib.models.recurrence import lstm
 from musiclib.motifs import NONE, note_labels, spans_by_piece
 from musiclib.piece import Piece
 
@@ -29,8 +31,8 @@ def _build(keras: Any, classes: int, units: int) -> tuple[Any, Any]:
     near = layers.Dropout(0.2)(
         layers.Conv1D(2 * units, 5, padding="same", activation="relu")(notes)
     )
-    far = layers.Bidirectional(layers.LSTM(units, return_sequences=True))(near * inside)
-    hidden = layers.Dropout(0.3)(ops.concatenate([near, far], -1))
+    far = [lstm(near * inside, units, backwards=backwards) for backwards in (False, True)]
+    hidden = layers.Dropout(0.3)(ops.concatenate([near, *far], -1))
     model = keras.Model([symbols, real], [layers.Dense(classes)(hidden), layers.Dense(2)(hidden)])
     return model, keras.optimizers.Adam(global_clipnorm=1.0)
 
@@ -62,7 +64,7 @@ class NoteTagger(BaseEstimator):
         self.augmentation = augmentation
         self.random_state = random_state
 
-    def _network(self, weights: list[np.ndarray] | None = None) -> Network:
+    def _network(self, weights: list[np.ndarray] | None = None) -> AbstractContextManager[Network]:
         return network(_build, len(self.classes_), self.units, weights=weights)
 
     def _symbols(self, pieces: list[Piece]) -> list[np.ndarray]:
@@ -94,7 +96,7 @@ class NoteTagger(BaseEstimator):
 
     def fit(self, pieces: Iterable[Piece], motifs: pd.DataFrame) -> Self:
         """Learn from pieces whose motifs are all marked."""
-        pieces = sorted(as_pieces(pieces), key=lambda piece: (fingerprint(piece), piece.id))
+        pieces = in_learning_order(as_pieces(pieces))
         rng = np.random.default_rng(self.random_state)
         spans = spans_by_piece(pieces, motifs)
         if not any(spans):
@@ -122,24 +124,25 @@ class NoteTagger(BaseEstimator):
                 wanted = padded([answers[row] for row in rows]).astype(np.int32)
                 yield inputs, wanted, np.stack([weight[wanted[..., 0]] * inputs[1], inputs[1]], -1)
 
-        net = self._network()
-        net.reset(rng)
         rates = np.linspace(self.learning_rate, 0, self.epochs, endpoint=False).tolist()
-        self.weights_, _ = net.train(epoch, self.epochs, rates=rates)
+        with self._network() as net:
+            net.reset(rng)
+            self.weights_, _ = net.train(epoch, self.epochs, rates=rates)
         return self
 
     def predict_proba(self, pieces: Iterable[Piece]) -> list[np.ndarray]:
         """For each piece, each note's probability of each class, and last of starting one."""
         check_fitted(self, "weights_")
         pieces = as_pieces(pieces)
-        symbols, net = self._symbols(pieces) if pieces else [], self._network(self.weights_)
+        symbols = self._symbols(pieces) if pieces else []
         found = list(symbols)
         lengths = np.array([len(own) for own in symbols])
-        for length in np.unique(lengths):  # padding would reach the answers, read backwards
-            rows = np.flatnonzero(lengths == length)
-            classes, starts = net.log_probabilities(self._inputs([symbols[row] for row in rows]))
-            for row, logs in zip(rows, np.concatenate([classes, starts[..., 1:]], -1)):
-                found[row] = np.exp(logs)
+        with self._network(self.weights_) as net:
+            for length in np.unique(lengths):  # padding would reach the answers, read backwards
+                rows = np.flatnonzero(lengths == length)
+                classes, starts = net.log_probabilities(self._inputs([symbols[r] for r in rows]))
+                for row, logs in zip(rows, np.concatenate([classes, starts[..., 1:]], -1)):
+                    found[row] = np.exp(logs)
         return found
 
     def predict(self, pieces: Iterable[Piece], *, threshold: float = 0.0) -> pd.DataFrame:

@@ -5,6 +5,7 @@ Neural Networks*. A slot's label is its own, where the thesis's outputs lag thei
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 import numpy as np
@@ -12,23 +13,21 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from musiclib.corpus import as_pieces
-from musiclib.duplicates import fingerprint
+from musiclib.duplicates import in_learning_order
 from musiclib.encoding.slots import REST, pattern_slots, pitch_slots
 from musiclib.errors import InputError
 from musiclib.models.composer import check_fitted
 from musiclib.models.network import Batch, Network, network
+from musiclib.models.recurrence import lstm
 from musiclib.motifs import spans_by_piece
 from musiclib.piece import Piece
 
-_ONE_HOT = np.eye(REST + 2, REST + 1, dtype=np.float32)  # -1, for padding, gives zeros
 
-
-def build(
+def _build(
     keras: Any, classes: int, units: int, optimizer: str, rate: float, momentum: float
 ) -> tuple[Any, Any]:
-    hidden = slots = keras.Input((None, REST + 1))
-    for _ in range(2):
-        hidden = keras.layers.LSTM(units, return_sequences=True)(hidden)
+    slots = keras.Input((None,), dtype="int32")
+    hidden = lstm(lstm(slots, units, symbols=REST + 1), units)
     model = keras.Model(slots, keras.layers.Dense(classes)(hidden))
     if optimizer == "adam":
         return model, keras.optimizers.Adam(rate)
@@ -85,28 +84,29 @@ class SlotTagger(BaseEstimator):
         self.max_steps = max_steps
         self.random_state = random_state
 
-    def _network(self, weights: list[np.ndarray] | None = None) -> Network:
+    def _network(self, weights: list[np.ndarray] | None = None) -> AbstractContextManager[Network]:
         if self.optimizer not in ("adam", "sgd"):
             raise InputError(f"optimizer must be 'adam' or 'sgd', not {self.optimizer!r}")
         rate = self.learning_rate or {"adam": 0.001, "sgd": 0.01}[self.optimizer]
         settings = (len(self.classes_), self.hidden_size, self.optimizer, rate, self.momentum)
-        return network(build, *settings, weights=weights)
+        return network(_build, *settings, weights=weights)
 
     def _filled(self, slots: np.ndarray) -> np.ndarray:
+        """Whole windows. The padding, -1, comes last, so it reaches no real slot's answer."""
         return np.append(slots, np.full(-len(slots) % self.window, -1)).astype(np.int32)
 
     def _slots(self, piece: Piece) -> np.ndarray:
         return pitch_slots(piece, self.slots_per_quarter, self.pitch)
 
     def _chances(self, net: Network, slots: np.ndarray) -> np.ndarray:
-        windows = slots.reshape(-1, self.window)
-        batches = (_ONE_HOT[windows[at : at + 512]] for at in range(0, len(windows), 512))
+        windows = slots.reshape(-1, self.window).clip(0)
+        batches = (windows[at : at + 512] for at in range(0, len(windows), 512))
         logs = np.concatenate([net.log_probabilities([batch])[0] for batch in batches])
         return np.exp(logs).reshape(len(slots), -1)
 
     def fit(self, pieces: Iterable[Piece], motifs: pd.DataFrame) -> Self:
         """Train on all folds but one."""
-        pieces = sorted(as_pieces(pieces), key=lambda piece: (fingerprint(piece), piece.id))
+        pieces = in_learning_order(as_pieces(pieces))
         rng = np.random.default_rng(self.random_state)
         if len(pieces) < self.n_folds or not 0 <= self.fold < self.n_folds > 1:
             raise InputError(f"fold {self.fold} of {self.n_folds} needs more pieces or more folds")
@@ -133,19 +133,16 @@ class SlotTagger(BaseEstimator):
             batches = np.array_split(rng.permutation(starts), -(-len(starts) // self.batch_size))
             for batch in batches[: self.max_steps]:
                 windows = slots[batch[:, None] + np.arange(self.window)]
-                answers = windows[..., 1:]
-                yield (
-                    [_ONE_HOT[windows[..., 0]]],
-                    answers.clip(0),
-                    (answers >= 0).astype(np.float32),
-                )
+                real, windows = (windows[..., 1:] >= 0).astype(np.float32), windows.clip(0)
+                yield [windows[..., 0]], windows[..., 1:], real
 
-        net, accuracy = self._network(), []
-        net.reset(rng)
-        for _ in range(self.epochs):
-            self.weights_, _ = net.train(epoch, 1)
-            right = self._chances(net, check[:, 0]).argmax(axis=1) == check[:, 1]
-            accuracy.append(right[check[:, 1] >= 0].mean())
+        accuracy = []
+        with self._network() as net:
+            net.reset(rng)
+            for _ in range(self.epochs):
+                self.weights_, _ = net.train(epoch, 1)
+                right = self._chances(net, check[:, 0]).argmax(axis=1) == check[:, 1]
+                accuracy.append(right[check[:, 1] >= 0].mean())
         self.validation_accuracy_ = np.array(accuracy)
         return self
 
@@ -156,7 +153,8 @@ class SlotTagger(BaseEstimator):
         if not slots:
             return []
         filled = [self._filled(own) for own in slots]
-        chances = self._chances(self._network(self.weights_), np.concatenate(filled))
+        with self._network(self.weights_) as net:
+            chances = self._chances(net, np.concatenate(filled))
         parts = np.split(chances, np.cumsum([len(own) for own in filled])[:-1])
         return [part[: len(own)] for part, own in zip(parts, slots)]
 
