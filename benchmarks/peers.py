@@ -1,5 +1,6 @@
 """The same jobs, as a user of other libraries would do them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -48,13 +49,14 @@ def mir_eval_scores(*both: list[Any]) -> Call:
 
 def _fit(
     inputs: np.ndarray,
-    answers: dict[int, np.ndarray],
+    sizes: Sequence[int],
+    answers: list[np.ndarray],
     units: int,
     dropout: tuple[float, float],
     optimizer: Any,
     **fit: int,
 ) -> None:
-    """Two of Keras's LSTM layers, and a softmax head of each size in `answers`."""
+    """Two of Keras's LSTM layers, and a softmax head of each of the `sizes`."""
     import keras
 
     columns = keras.Input((None, inputs.shape[-1]))
@@ -62,10 +64,10 @@ def _fit(
     for _ in range(2):
         hidden = keras.layers.LSTM(units, return_sequences=True)(hidden)
         hidden = keras.layers.Dropout(dropout[1])(hidden)
-    model = keras.Model(columns, [keras.layers.Dense(size)(hidden) for size in answers])
+    model = keras.Model(columns, [keras.layers.Dense(size)(hidden) for size in sizes])
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(optimizer, [loss] * len(answers))
-    model.fit(inputs, [*answers.values()], verbose=0, **fit)
+    model.fit(inputs, answers, verbose=0, **fit)
 
 
 def keras_composer(pieces: ml.Corpus, epochs: int) -> None:
@@ -80,10 +82,10 @@ def keras_composer(pieces: ml.Corpus, epochs: int) -> None:
         cut = [own[at : at + 129] for own in steps for at in range(0, len(own) - 1, 128)]
         windows = keras.utils.pad_sequences(cut, 129, padding="post")
         hot = [np.eye(n, dtype="f4")[windows[:, :-1, at]] for at, n in enumerate(rows.sizes)]
-        answers = dict(zip(rows.sizes, np.split(windows[:, 1:], 2, axis=-1)))
+        answers = np.split(windows[:, 1:], 2, axis=-1)
         optimizer = keras.optimizers.RMSprop(0.005, 0.8, global_clipnorm=5.0)
         inputs = np.concatenate(hot, -1)
-        _fit(inputs, answers, 250, (0.1, 0.5), optimizer, batch_size=16, epochs=epochs)
+        _fit(inputs, rows.sizes, answers, 250, (0.1, 0.5), optimizer, batch_size=16, epochs=epochs)
 
 
 def keras_tagger(pieces: ml.Corpus, epochs: int) -> None:
@@ -100,6 +102,6 @@ def keras_tagger(pieces: ml.Corpus, epochs: int) -> None:
     classes, labels = np.unique(names, return_inverse=True)
     windows = partial(np.lib.stride_tricks.sliding_window_view, window_shape=8)
     inputs = np.eye(REST + 1, dtype="f4")[windows(slots)]
-    answers = {len(classes): windows(labels)}
+    answers = [windows(labels)]
     optimizer = keras.optimizers.SGD(0.01, global_clipnorm=1.0)
-    _fit(inputs, answers, 128, (0, 0), optimizer, batch_size=32, epochs=epochs)
+    _fit(inputs, [len(classes)], answers, 128, (0, 0), optimizer, batch_size=32, epochs=epochs)

@@ -1,15 +1,17 @@
 """Training and running Keras networks whose outputs are softmax heads, at each step of a sequence.
 
 Tracing a network costs seconds, so each shape is traced once in a process and then reused with
-fresh weights. Models keep only arrays. Each network runs on one thread: one network a core is
-faster, and results then do not depend on the number of workers.
+fresh weights. Models keep only arrays. Each operation runs on one thread, and cores are filled with
+whole networks or fixed shares of a batch. That is faster, and results do not depend on the cores.
 """
 
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -46,22 +48,40 @@ def libraries() -> tuple[Any, Any]:
     return tf, keras
 
 
-def _graph(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
-    """A function that is traced on its first call, and runs one operation after another."""
+def _in_sequence(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A part of a graph whose operations, too small to share out, run one after another."""
     tf, _ = libraries()
-    traced = cache(lambda: tf.function(function, autograph=False).get_concrete_function(*signature))
+    part = tf.function(function, autograph=False, experimental_attributes={"_noinline": True})
 
     def run(*arguments: Any) -> Any:
         with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
-            return traced()(*tf.nest.map_structure(tf.constant, arguments))
+            return part(*arguments)
 
     return run
 
 
-class Network:
-    """A Keras model that gives a list of logits, and its optimizer."""
+def _graph(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
+    """A function of arrays that is traced on its first call."""
+    tf, _ = libraries()
+    traced = cache(lambda: tf.function(function, autograph=False).get_concrete_function(*signature))
+    return lambda *arrays: traced()(*tf.nest.map_structure(tf.constant, arrays))
 
-    def __init__(self, model: Any, optimizer: Any) -> None:
+
+def _stacked(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Neighbouring batches of one shape, stacked so that a few of them take one call."""
+    for _, alike in groupby(batches, lambda batch: batch[1].shape):
+        while few := list(islice(alike, 16)):
+            inputs, answers, weights = zip(*few)
+            yield [np.stack(each) for each in zip(*inputs)], np.stack(answers), np.stack(weights)
+
+
+class Network:
+    """A Keras model that gives a list of logits, and its optimizer.
+
+    Each batch is dealt into `shares`, whose gradients are worked out side by side and then added.
+    """
+
+    def __init__(self, model: Any, optimizer: Any, shares: int = 1) -> None:
         tf, _ = libraries()
         self.model, self.optimizer = model, optimizer
         optimizer.build(model.trainable_variables)
@@ -73,21 +93,36 @@ class Network:
                 model(values if len(values) > 1 else values[0], training=training)
             )
 
-        def learn(values: list[Any], answers: Any, weights: Any) -> Any:
+        @_in_sequence
+        def loss_and_gradients(values: list[Any], answers: Any, weights: Any) -> list[Any]:
             with tf.GradientTape() as tape:
                 losses = [
                     tf.nn.sparse_softmax_cross_entropy_with_logits(answers[..., head], logits)
                     for head, logits in enumerate(heads(values, True))
                 ]
-                loss = tf.reduce_sum(tf.stack(losses, -1) * weights) / tf.reduce_sum(weights)
-            optimizer.apply(tape.gradient(loss, model.trainable_variables))
+                loss = tf.reduce_sum(tf.stack(losses, -1) * weights)
+            return [loss, *tape.gradient(loss, model.trainable_variables)]
+
+        def step(batch: Any) -> Any:
+            batch = (*batch[:2], batch[2] / tf.reduce_sum(batch[2]))
+            found = [
+                loss_and_gradients(*tf.nest.map_structure(itemgetter(np.s_[at::shares]), batch))
+                for at in range(shares)
+            ]
+            loss, *gradients = (reduce(tf.add, terms) for terms in zip(*found))
+            optimizer.apply(gradients)
             return loss
 
+        def learn(*stack: Any) -> Any:
+            return tf.map_fn(step, stack, fn_output_signature=tf.float32, parallel_iterations=1)
+
+        @_in_sequence
         def infer(values: list[Any]) -> list[Any]:
             return [tf.nn.log_softmax(logits) for logits in heads(values, False)]
 
-        targets = [tf.TensorSpec([None] * 3, dtype) for dtype in (tf.int32, tf.float32)]
-        self._learn, self._infer = _graph(learn, inputs, *targets), _graph(infer, inputs)
+        stacks = [tf.TensorSpec([None, *spec.shape], spec.dtype) for spec in inputs]
+        targets = [tf.TensorSpec([None] * 4, dtype) for dtype in (tf.int32, tf.float32)]
+        self._learn, self._infer = _graph(learn, stacks, *targets), _graph(infer, inputs)
 
     def reset(self, rng: np.random.Generator) -> None:
         """Forget all training: draw new weights as Keras's defaults do, and new dropout seeds."""
@@ -132,7 +167,7 @@ class Network:
         for number in range(epochs):
             if len(rates):
                 self.optimizer.learning_rate.assign(rates[number])
-            trained = np.mean([self._learn(*batch).numpy() for batch in epoch()])
+            trained = np.concatenate([self._learn(*stack) for stack in _stacked(epoch())]).mean()
             checked = sum(float((self.losses(batch) * batch[2]).sum()) for batch in validation)
             history.append((trained, checked / total if total else np.nan))
             if patience and total:
@@ -153,12 +188,15 @@ def _idle(*shape: Any) -> list[Network]:
 
 @contextmanager
 def network(
-    build: Callable[..., tuple[Any, Any]], *settings: Any, weights: list[np.ndarray] | None = None
+    build: Callable[..., tuple[Any, Any]],
+    *settings: Any,
+    weights: list[np.ndarray] | None = None,
+    shares: int = 1,
 ) -> Iterator[Network]:
     """The loan of a network for ``build(keras, *settings)``, with `weights` if given."""
     with _BUILDING:
-        idle = _idle(build, *settings)
-        lent = idle.pop() if idle else Network(*build(libraries()[1], *settings))
+        idle = _idle(build, shares, *settings)
+        lent = idle.pop() if idle else Network(*build(libraries()[1], *settings), shares)
     if weights is not None:
         lent.model.set_weights(weights)
     yield lent

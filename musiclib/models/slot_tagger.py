@@ -89,7 +89,7 @@ class SlotTagger(BaseEstimator):
             raise InputError(f"optimizer must be 'adam' or 'sgd', not {self.optimizer!r}")
         rate = self.learning_rate or {"adam": 0.001, "sgd": 0.01}[self.optimizer]
         settings = (len(self.classes_), self.hidden_size, self.optimizer, rate, self.momentum)
-        return network(_build, *settings, weights=weights)
+        return network(_build, *settings, weights=weights, shares=2)
 
     def _filled(self, slots: np.ndarray) -> np.ndarray:
         """Whole windows. The padding, -1, comes last, so it reaches no real slot's answer."""
