@@ -251,14 +251,14 @@ def _searching() -> Iterator[Job]:
     yield Job(
         "`TuneIndex.fit`", "tunes", TUNES, given(tunes, lambda corpus: ml.TuneIndex().fit(corpus))
     )
-    yield Job(
-        "`search`",
-        "tunes",
-        TUNES,
-        ask(search),
-        "exhaustive alignment",
-        ask(search, candidates=None),
-    )
+
+    def plain(count: int) -> Call:
+        from benchmarks.exhaustive import exhaustive_alignment
+
+        return exhaustive_alignment(tunes(count), last_air())
+
+    yield Job("`search`", "tunes", TUNES, ask(search), "exhaustive alignment", plain)
+    yield Job("`search`, with `candidates=None`", "tunes", TUNES, ask(search, candidates=None))
     yield Job("`containing`", "tunes", TUNES, ask(lambda index: index.containing("G2 AB c2 d")))
     yield Job("`families`", "tunes", TUNES, ask(lambda index: index.families()))
     yield Job("`in_style`", "tunes", TUNES, ask(lambda index: index.in_style(tunes(30)[:5])))

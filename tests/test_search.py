@@ -108,3 +108,14 @@ def test_average_precision_is_scikit_learns():
     relevant = np.random.default_rng(0).random((5, 30)) < 0.4
     expected = [average_precision_score(row, -np.arange(30)) for row in relevant]
     np.testing.assert_allclose(average_precision(relevant), expected)
+
+
+@pytest.mark.parametrize("count", [1, 5, 40])
+def test_a_small_index_remembers_what_aligning_again_would_give(families, dances, count):
+    index = ml.TuneIndex().fit([*families, *dances][:count])
+    assert index.pairs_.shape == (count, count)
+    remembered = [index.search(piece) for piece in (families[0], dances[-1])]
+    index.pairs_ = None
+    for piece, expected in zip((families[0], dances[-1]), remembered):
+        found = index.search(piece)
+        assert found.id.equals(expected.id) and np.allclose(found.score, expected.score, atol=1e-5)

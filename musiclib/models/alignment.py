@@ -19,7 +19,8 @@ PITCH, STRENGTH, LENGTH, TIMED = range(4)  # the columns of a melody
 OPEN, EXTEND = np.float32(1.6), np.float32(0.5)  # a gap's first note, and each further one
 SCORED = 500  # notes; a longer melody is compared by its opening
 MAX_PAIRS = 400_000_000  # notes times notes, in an alignment that is traced
-_SHIFTS, _REACH, _LANES = 3, 24, 64
+_SHIFTS, _REACH = 3, 24
+_LINE = 16  # numbers in a cache line
 _LOW = np.float32(-1e9)
 
 
@@ -31,6 +32,14 @@ def gain(pitch: float, strength: float, length: float, timed: float) -> float:
     return float32(1) - miss - min(abs(length), float32(1.5)) * float32(0.55)
 
 
+@njit(cache=True, nogil=True)
+def _zeros(rows: int, width: int) -> np.ndarray:
+    """Zeros that start on a cache line; vectors that straddle two take half as long again."""
+    room = np.zeros(rows * width + _LINE, np.float32)
+    start = -np.int64(room.ctypes.data // 4) % _LINE
+    return room[start : start + rows * width].reshape(rows, width)
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _fill(query: np.ndarray, lanes: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """The last row of Gotoh's matrix, for many melodies (notes, columns, lanes) side by side.
@@ -39,8 +48,10 @@ def _fill(query: np.ndarray, lanes: np.ndarray, moves: np.ndarray) -> np.ndarray
     or in the query, plus 4 or 8 where that gap goes on from one before.
     """
     count, width = lanes.shape[0], lanes.shape[2]
-    best, down = np.empty((count + 1, width), np.float32), np.full((count + 1, width), _LOW)
-    across, left, corner = np.empty((3, width), np.float32)
+    best, down = _zeros(count + 1, width), _zeros(count, width)
+    # As rows of one array, these three would keep the loop over lanes from being vectorized.
+    across, left, corner = _zeros(1, width)[0], _zeros(1, width)[0], _zeros(1, width)[0]
+    down[:] = _LOW
     for column in range(count + 1):
         best[column] = -(OPEN + (column - 1) * EXTEND) * (column > 0)
     for row in range(len(query)):
@@ -89,10 +100,10 @@ def _compare(query: np.ndarray, notes: np.ndarray, starts: np.ndarray, sizes: np
             for pitch in range(max(shift, 0), len(own) + min(shift, 0)):
                 fit[shift + 9] -= own[pitch] * other[pitch - shift]
         shifts[at * _SHIFTS : (at + 1) * _SHIFTS] = np.argsort(fit)[:_SHIFTS] - 9
-    scores = np.empty(len(shifts))
-    for first in range(0, len(shifts), _LANES):
-        tries = np.arange(first, min(first + _LANES, len(shifts)))
-        lanes = np.zeros((sizes[tries // _SHIFTS].max(), 4, _LANES), np.float32)
+    scores, width = np.empty(len(shifts)), 64 if len(shifts) > 192 else 32
+    for first in range(0, len(shifts), width):
+        tries = np.arange(first, min(first + width, len(shifts)))
+        lanes = _zeros(4 * sizes[tries // _SHIFTS].max(), width).reshape(-1, 4, width)
         for lane, tune in enumerate(tries // _SHIFTS):
             for note in range(sizes[tune]):
                 for column in range(4):

@@ -1,6 +1,7 @@
 """Finding a tune's relatives: an n-gram search for candidates, then alignment."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Self
 from zlib import crc32
 
@@ -37,6 +38,8 @@ class TuneIndex(BaseEstimator):
     candidates : how many tunes a search aligns, at the least; None aligns them all.
     """
 
+    pairs_: np.ndarray | None = None  # every pair's blend, if the sample is the whole collection
+
     def __init__(self, *, candidates: int | None = 200) -> None:
         self.candidates = candidates
 
@@ -53,27 +56,32 @@ class TuneIndex(BaseEstimator):
             np.concatenate([piece.line[name] for piece in pieces], dtype=np.float32)
             for name in ("onset", "duration")
         )
-        self.pull_ = np.zeros(len(pieces))
+        every = np.arange(len(pieces))
+        prints = [crc32(self.tunes_[row][:, PITCH].tobytes()) for row in every.tolist()]
+        sample = np.sort(np.argsort(prints, kind="stable")[: np.clip(400_000 // len(pieces), 8, 96)])
+        self.pairs_, self.pull_ = None, np.zeros(len(pieces))
+        blends = np.array([*parallel.in_threads(partial(self._among, every), sample, light=False)])
+        if len(sample) == len(pieces):
+            self.pairs_ = blends
         if len(pieces) >= 12:
-            every = np.arange(len(pieces))
-            prints = [crc32(self.tunes_[row][:, PITCH].tobytes()) for row in every.tolist()]
-            cohort = np.argsort(prints, kind="stable")[: np.clip(400_000 // len(pieces), 8, 96)]
-
-            def to_all(row: int) -> np.ndarray:
-                melody = self.tunes_[row]
-                return self._similarity(melody, every, self.postings_.cosines(melody))[0]
-
-            scores = list(parallel.in_threads(to_all, cohort, light=False))
-            usual = np.sort(scores, axis=0)[: len(cohort) * 7 // 8].mean(axis=0)  # less its kin
+            usual = np.sort(blends, axis=0)[: len(sample) * 7 // 8].mean(axis=0)  # less its kin
             self.pull_ = np.clip(usual - usual.mean(), -0.2, 0.2)
         return self
 
-    def _similarity(
+    def _blend(
         self, melody: np.ndarray, rows: np.ndarray, cosines: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         scores, shifts = self.tunes_.compare(melody, rows)
-        blend = (1 - COSINE_SHARE) * scores + COSINE_SHARE * cosines[rows]
-        return (blend - self.pull_[rows] * np.minimum(1 - blend, 1)).round(6), shifts
+        return (1 - COSINE_SHARE) * scores + COSINE_SHARE * cosines[rows], shifts
+
+    def _among(self, rows: np.ndarray, row: int) -> np.ndarray:
+        """An indexed tune's blend with others."""
+        if self.pairs_ is not None:
+            return self.pairs_[row, rows]
+        return self._blend(self.tunes_[row], rows, self.postings_.cosines(self.tunes_[row]))[0]
+
+    def _similarity(self, blend: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return (blend - self.pull_[rows] * np.minimum(1 - blend, 1)).round(6)
 
     def nearest(
         self, melody: np.ndarray, k: int, candidates: int | None
@@ -82,7 +90,8 @@ class TuneIndex(BaseEstimator):
         cosines = self.postings_.cosines(melody)
         count = min(max(candidates or len(cosines), k), len(cosines))
         rows = np.sort(np.argpartition(-cosines, count - 1)[:count])
-        scores, shifts = self._similarity(melody, rows, cosines)
+        blend, shifts = self._blend(melody, rows, cosines)
+        scores = self._similarity(blend, rows)
         best = np.argsort(-scores, kind="stable")[:k]
         return rows[best], scores[best], shifts[best]
 
@@ -104,11 +113,11 @@ class TuneIndex(BaseEstimator):
         check_fitted(self, "postings_")
         melody = Tunes.of(as_pieces([piece]))[0]
         rows, direct, _ = self.nearest(melody, max(2 * k, 21), self.candidates)
-        via = direct
+        via = direct.copy()
         for row, limit in zip(rows[:_VIA], direct):
-            relative = self.tunes_[row]
-            onward, _ = self._similarity(relative, rows, self.postings_.cosines(relative))
-            via = np.maximum(via, np.minimum(onward, limit))
+            lower = via < limit
+            onward = self._similarity(self._among(rows[lower], row), rows[lower])
+            via[lower] = np.clip(onward, via[lower], limit)
         return self._table(rows, k, score=direct + _VIA_SHARE * (via - direct))
 
     def align(self, first: Piece, second: Piece) -> pd.DataFrame:
