@@ -146,6 +146,7 @@ class _Tune:
         self.texts: dict[str, str] = {}
         self.key: str | None = None
         self.in_body = False
+        self.signs = 0
 
     def field(self, tag: str, value: str) -> None:
         voice = self.voice if self.in_body else self.header
@@ -200,14 +201,17 @@ class _Tune:
 
     def music(self, line: str) -> None:
         first, *rest = _INLINE_FIELD.split(line)
-        self.voice.read(first)
+        self._notes(first)
         for tag, value, notes in zip(rest[::3], rest[1::3], rest[2::3]):
             self.field(tag, value.strip())
-            self.voice.read(notes)
+            self._notes(notes)
         self.voice.end_line()
-        if len(self.voices) > 1:
-            signs = sum(voice.count for voice in self.voices.values())
-            check_limit(signs, 2 * MAX_NOTES, "signs in a tune")
+
+    def _notes(self, text: str) -> None:
+        before = self.voice.count
+        self.voice.read(text)
+        self.signs += self.voice.count - before
+        check_limit(self.signs, 2 * MAX_NOTES, "signs in a tune")
 
 
 def read(lines: list[str], *, repeats: bool) -> Piece:

@@ -1,6 +1,7 @@
 """Writing MusicXML: a part a voice, on a grid of 48 to the quarter note."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping
 from itertools import groupby, pairwise
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -87,13 +88,11 @@ class _Writer:
                 self._attributes(measure, self.metres[start], rows if metre is None else None)
             metre = self.metres[start]
         for time, text in symbols.items():
-            bar = min(int(np.searchsorted(self.lines, time, "right")), len(measures)) - 1
+            bar = min(bisect(self.lines, time), len(measures)) - 1
             self._symbol(measures[bar], text, time - self.lines[bar])
         for voice, layer in enumerate(_layers(self.starts, self.stops, rows), 1):
             values = _values(layer, self.lines)
-            for bar, events in groupby(
-                values, lambda e: np.searchsorted(self.lines, e[0], "right")
-            ):
+            for bar, events in groupby(values, lambda e: bisect(self.lines, e[0])):
                 self._bar(measures[bar - 1], list(events), voice)
         _add(_add(measures[-1], "barline", location="right"), "bar-style", "light-heavy")
 
