@@ -51,14 +51,6 @@ def pulses(metre: str) -> tuple[float, ...]:
     return tuple(lengths)
 
 
-def positions(onsets: np.ndarray, grid: Grid) -> np.ndarray:
-    """Each onset's position in its bar."""
-    starts = np.array([start for start, _ in grid])
-    lengths = np.array([bar_length(metre) for _, metre in grid])
-    entry = np.maximum(np.searchsorted(starts, onsets + EPSILON) - 1, 0)
-    return (onsets - starts[entry] + EPSILON) % lengths[entry] - EPSILON
-
-
 def downbeats(grid: Grid, end: float) -> list[tuple[float, str]]:
     """Every bar line before `end`, with the metre of the bar that it opens."""
     stops = [start for start, _ in grid[1:]] + [end]

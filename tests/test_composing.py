@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import musiclib as ml
 from musiclib import bars, harmony
 from musiclib.display import notation, sound
-from musiclib.metrics.tunes import longest_shared_run
+from musiclib.metrics.tunes import describe, longest_shared_run
 
 
 @given(
@@ -104,3 +104,8 @@ def test_a_piece_shows_and_plays_offline():
     assert svg.count('class="note"') == 3 and "#0072B2" in svg
     samples, rate = soundfile.read(io.BytesIO(sound.mp3(melody_of([69], 4))))
     assert np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples) == pytest.approx(440, abs=2)
+
+
+def test_repeated_bars_are_counted_after_a_short_pickup_and_among_triplets():
+    tune = ml.Piece.from_abc("M:2/4\nL:1/16\nK:C\nG|" + "(3C2D2E2 F4|" * 4)
+    assert describe([tune])["repeated bars (%)"][0] == pytest.approx(100 * 3 / 5)

@@ -13,8 +13,11 @@ from musiclib.piece import Piece
 def _repeated_bars(piece: Piece) -> float:
     if not piece.metre:
         return np.nan
-    position = bars.positions(piece.line["onset"], piece.grid).round(2)
-    starts = np.flatnonzero(np.diff((piece.line["onset"] - position).round(1))) + 1
+    lines = [piece.pickup - bars.bar_length(piece.metre)]
+    lines += [time for time, _ in bars.downbeats(piece.grid, piece.end)]
+    number = np.maximum(np.searchsorted(lines, piece.line["onset"] + bars.EPSILON) - 1, 0)
+    position = (piece.line["onset"] - np.array(lines)[number]).round(2)
+    starts = np.flatnonzero(np.diff(number)) + 1
     contents = [
         bar.tobytes() for bar in np.split(np.c_[position + 0.0, piece.line["pitch"]], starts)
     ]
