@@ -48,17 +48,23 @@ class Occurrences:
         )
 
 
-def _best(reference: Occurrences, found: Occurrences, measure: str) -> list[np.ndarray]:
-    """For each pair of patterns: precision and recall over occurrences, and the best match."""
+def matches(reference: Occurrences, found: Occurrences, measure: str = "f1") -> sparse.coo_array:
+    """The score of each found occurrence (a row) against each true one (a column)."""
     width = min(reference.points.shape[1], found.points.shape[1])
     shared = (found.points[:, :width] @ reference.points[:, :width].T).tocoo()
     own, true = found.sizes[shared.row], reference.sizes[shared.col]
-    score = shared.data / ((own + true) / 2 if measure == "f1" else np.maximum(own, true))
+    shared.data = shared.data / ((own + true) / 2 if measure == "f1" else np.maximum(own, true))
+    return shared
+
+
+def _best(reference: Occurrences, found: Occurrences, measure: str) -> list[np.ndarray]:
+    """For each pair of patterns: precision and recall over occurrences, and the best match."""
+    shared = matches(reference, found, measure)
     answers, guesses = np.bincount(reference.pattern), np.bincount(found.pattern)
     of_found = np.zeros((len(found.sizes), len(answers)))
     of_true = np.zeros((len(reference.sizes), len(guesses)))
-    np.maximum.at(of_found, (shared.row, reference.pattern[shared.col]), score)
-    np.maximum.at(of_true, (shared.col, found.pattern[shared.row]), score)
+    np.maximum.at(of_found, (shared.row, reference.pattern[shared.col]), shared.data)
+    np.maximum.at(of_true, (shared.col, found.pattern[shared.row]), shared.data)
     first_true, first_found = np.cumsum(answers) - answers, np.cumsum(guesses) - guesses
     return [
         np.add.reduceat(of_found, first_found).T / guesses,

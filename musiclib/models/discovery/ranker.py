@@ -10,7 +10,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator
 
 from musiclib.errors import InputError
-from musiclib.metrics.patterns import Occurrences, pattern_f1
+from musiclib.metrics.patterns import Occurrences, matches, pattern_f1
 from musiclib.models.composer import check_fitted
 from musiclib.models.discovery.cues import CUES, Repeats, describe
 from musiclib.models.discovery.repeats import LONGEST, Candidates, prefix_hashes, window_hashes
@@ -73,8 +73,7 @@ def _variant_lessons(described: list[Repeats], answers: Occurrences, f1: np.ndar
         for at in good[np.argsort(rng.exponential(fit[good] ** -4))[:12]]:
             runs = Variants(*places[at])
             each = incidence(runs.repeats.layer, Candidates.one(runs.starts, runs.size))
-            shared = each.points @ answers.points[rows][:, : each.points.shape[1]].T
-            best = (2 * shared.toarray() / (each.sizes[:, None] + answers.sizes[rows])).max(axis=1)
+            best = matches(answers, each).toarray()[:, rows].max(axis=1)
             parts.append((runs.evidence(), best, np.full(len(best), len(best) ** -0.5)))
     evidence, best, odds = (np.concatenate(part) for part in zip(*parts))
     return _sample(evidence, best, odds, _RUNS)
