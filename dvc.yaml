@@ -209,6 +209,7 @@ stages:
       - musiclib/models/network.py
       - musiclib/models/ngrams.py
       - musiclib/models/pitches.py
+      - musiclib/models/recurrence.py
       - musiclib/models/songwriting.py
       - musiclib/models/viewpoint_composer.py
       - musiclib/models/voting.py
@@ -255,6 +256,7 @@ stages:
       - musiclib/models/composer.py
       - musiclib/models/lstm_composer.py
       - musiclib/models/network.py
+      - musiclib/models/recurrence.py
       - musiclib/parallel.py
       - musiclib/pattern.py
       - musiclib/piece.py
@@ -351,6 +353,7 @@ stages:
       - musiclib/models/composer.py
       - musiclib/models/network.py
       - musiclib/models/note_tagger.py
+      - musiclib/models/recurrence.py
       - musiclib/models/slot_tagger.py
       - musiclib/motifs.py
       - musiclib/parallel.py
@@ -652,6 +655,7 @@ stages:
       - musiclib/models/note_tagger.py
       - musiclib/models/pitches.py
       - musiclib/models/postings.py
+      - musiclib/models/recurrence.py
       - musiclib/models/tune_index.py
       - musiclib/models/viewpoint_composer.py
       - musiclib/motifs.py

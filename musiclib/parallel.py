@@ -5,15 +5,17 @@ Jobs use every core, unless the caller is inside ``joblib.parallel_config`` or t
 """
 
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
 
 Result = TypeVar("Result")
+_thread = threading.local()
 
 
 def progress(items: Iterable[Result], what: str, total: int | None = None) -> Iterable[Result]:
@@ -31,8 +33,18 @@ def in_threads(
     else:
         from joblib import cpu_count
 
-        with ThreadPoolExecutor(min(cpu_count(), 8)) as threads:
-            yield from threads.map(job, items)
+        left = threading.Event()
+        with ThreadPoolExecutor(min(cpu_count(), 8), "", setattr, (_thread, "left", left)) as pool:
+            try:
+                yield from pool.map(job, items)
+            finally:
+                left.set()
+
+
+def stop_if_abandoned() -> None:
+    """End a long job of `in_threads` whose caller has been interrupted, and is waiting for it."""
+    if hasattr(_thread, "left") and _thread.left.is_set():
+        raise CancelledError
 
 
 @contextmanager

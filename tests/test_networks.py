@@ -1,5 +1,9 @@
 """Our LSTM layer and training loop against Keras's own."""
 
+import os
+import signal
+from itertools import count
+
 import numpy as np
 import pytest
 
@@ -9,6 +13,8 @@ from musiclib.models.network import Network, libraries
 from musiclib.models.recurrence import lstm
 
 SYMBOLS, UNITS, CLASSES = 7, 5, 3
+TUNES = [ml.Piece.from_abc(notes * n) for notes in ("CDEF", "GBdB", "A2c2") for n in (5, 7, 9)]
+LABELS = np.repeat([0, 1, 2], 3)
 
 
 def twins(symbols, backwards):
@@ -52,9 +58,24 @@ def test_training_gives_the_weights_that_keras_gives(symbols, backwards, shares)
 
 
 def test_classes_trained_side_by_side_get_the_weights_that_they_get_in_turn(monkeypatch):
-    tunes = [ml.Piece.from_abc(notes * n) for notes in ("CDEF", "GBdB", "A2c2") for n in (5, 7, 9)]
-    composer, labels = ml.LSTMComposer(units=6, epochs=3, window=8), np.repeat([0, 1, 2], 3)
-    together = composer.fit(tunes, labels).weights_
+    composer = ml.LSTMComposer(units=6, epochs=3, window=8)
+    together = composer.fit(TUNES, LABELS).weights_
     monkeypatch.setattr(parallel, "in_threads", lambda job, items, light: map(job, items))
-    np.testing.assert_equal(together, composer.fit(tunes, labels).weights_)
+    np.testing.assert_equal(together, composer.fit(TUNES, LABELS).weights_)
     assert not np.array_equal(together[0][0], together[1][0])
+
+
+def test_an_interruption_stops_every_class_that_is_training(monkeypatch):
+    checks, check = count(), parallel.stop_if_abandoned
+
+    def interrupt_once():
+        if next(checks) == 5:
+            os.kill(os.getpid(), signal.SIGINT)
+        check()
+
+    monkeypatch.setattr(parallel, "stop_if_abandoned", interrupt_once)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    with pytest.raises(KeyboardInterrupt):
+        ml.LSTMComposer(units=6, epochs=3000, window=8, validation=0).fit(TUNES, LABELS)
+    signal.signal(signal.SIGINT, before)
+    assert next(checks) < 3000

@@ -141,11 +141,12 @@ class LSTMComposer(Composer):
         for style, own_rng in enumerate([rng, *rng.spawn(len(self.classes_) - 1)]):
             own = np.flatnonzero(classes == style)
             held[own[max(len(own) - int(self.validation), 1) :]] = True
-            sides = ([pieces[row] for row in own[side]] for side in (~held[own], held[own]))
-            jobs.append((*sides, own_rng))
+            training = [pieces[row] for row in own[~held[own]]]
+            jobs.append((training, [pieces[row] for row in own[held[own]]], own_rng))
         order = np.argsort([-sum(piece.end for piece in job[0]) for job in jobs])  # longest first
-        trained = parallel.in_threads(lambda at: self._train(*jobs[at]), order, light=len(jobs) < 2)
-        self.weights_, self.history_ = map(list, zip(*(run for _, run in sorted(zip(order, trained)))))
+        runs = [*parallel.in_threads(lambda at: self._train(*jobs[at]), order, light=len(jobs) < 2)]
+        self.weights_ = [runs[at][0] for at in np.argsort(order)]
+        self.history_ = [runs[at][1] for at in np.argsort(order)]
         self.held_out_ = np.full((len(pieces), len(self.classes_)), np.nan)
         self.held_out_[held] = self.transform([pieces[row] for row in np.flatnonzero(held)])
 

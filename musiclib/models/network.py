@@ -16,6 +16,8 @@ from typing import Any
 
 import numpy as np
 
+from musiclib import parallel
+
 # Inputs; the right answer of each head, shape (sequences, steps, heads); and each one's weight.
 Batch = tuple[list[np.ndarray], np.ndarray, np.ndarray]
 _BUILDING = threading.Lock()
@@ -167,9 +169,12 @@ class Network:
         for number in range(epochs):
             if len(rates):
                 self.optimizer.learning_rate.assign(rates[number])
-            trained = np.concatenate([self._learn(*stack) for stack in _stacked(epoch())]).mean()
+            trained: list[float] = []
+            for stack in _stacked(epoch()):
+                parallel.stop_if_abandoned()
+                trained.extend(self._learn(*stack).numpy())
             checked = sum(float((self.losses(batch) * batch[2]).sum()) for batch in validation)
-            history.append((trained, checked / total if total else np.nan))
+            history.append((np.mean(trained), checked / total if total else np.nan))
             if patience and total:
                 if checked < best:
                     best, best_epoch, weights = checked, number, self.model.get_weights()

@@ -101,7 +101,8 @@ def _layer() -> type:
             else:
                 inflow = tf.nn.bias_add(tf.reshape(steps, (-1, steps.shape[2])) @ kernel, bias)
                 inflow = tf.reshape(inflow, (*tf.unstack(tf.shape(steps)[:2]), bias.shape[0]))
-            return keras.ops.swapaxes(self.facing(tf.custom_gradient(_steps)(inflow, recurrent)), 0, 1)
+            outputs = tf.custom_gradient(_steps)(inflow, recurrent)
+            return keras.ops.swapaxes(self.facing(outputs), 0, 1)
 
     return LSTM
 

@@ -58,7 +58,9 @@ class TuneIndex(BaseEstimator):
         )
         every = np.arange(len(pieces))
         prints = [crc32(self.tunes_[row][:, PITCH].tobytes()) for row in every.tolist()]
-        sample = np.sort(np.argsort(prints, kind="stable")[: np.clip(400_000 // len(pieces), 8, 96)])
+        sample = np.sort(
+            np.argsort(prints, kind="stable")[: np.clip(400_000 // len(pieces), 8, 96)]
+        )
         self.pairs_, self.pull_ = None, np.zeros(len(pieces))
         blends = np.array([*parallel.in_threads(partial(self._among, every), sample, light=False)])
         if len(sample) == len(pieces):

@@ -34,10 +34,14 @@ def open_corpus(source: str) -> Corpus:
 
 
 def open_patterns(source: str) -> list[tuple[Piece, list[Points]]]:
-    """An annotated data set, or generated pieces: "planted-short" or "planted-long"."""
+    """An annotated data set, or generated pieces: "planted-short" or "planted-long".
+
+    There are four of those, or as many as follow a colon: "planted-long:20".
+    """
     shapes = {"planted-short": (150, 16, 2), "planted-long": (400, 7, 6)}
-    if source in shapes:
-        return [planted(*shapes[source], random_state=seed) for seed in range(4)]
+    name, _, count = source.partition(":")
+    if name in shapes:
+        return [planted(*shapes[name], random_state=seed) for seed in range(int(count or 4))]
     return load_patterns(source)
 
 
