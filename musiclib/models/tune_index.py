@@ -66,7 +66,8 @@ class TuneIndex(BaseEstimator):
         if len(sample) == len(pieces):
             self.pairs_ = blends
         if len(pieces) >= 12:
-            usual = np.sort(blends, axis=0)[: len(sample) * 7 // 8].mean(axis=0)  # less its kin
+            ranked = np.sort(self._similarity(blends, every), axis=0)
+            usual = ranked[: len(sample) * 7 // 8].mean(axis=0)  # less its kin
             self.pull_ = np.clip(usual - usual.mean(), -0.2, 0.2)
         return self
 
