@@ -16,7 +16,7 @@ from music21 import converter, exceptions21, harmony, stream
 import musiclib as ml
 from musiclib import parallel
 from musiclib.datasets.named import bundled_folder
-from musiclib.io import abc
+from musiclib.io.formats import abc
 from musiclib.io.reading import SUFFIXES
 
 Notes = set[tuple[int, int]]  # onsets in 48ths of a quarter note, and pitches

@@ -6,7 +6,7 @@ from numba import njit
 
 import musiclib as ml
 from benchmarks.timing import Call
-from musiclib.models.alignment import EXTEND, OPEN, SCORED, Tunes, note_gain, shifted
+from musiclib.models.relatives.alignment import EXTEND, OPEN, SCORED, Tunes, note_gain, shifted
 
 
 @njit(fastmath=True)

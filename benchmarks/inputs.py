@@ -11,7 +11,7 @@ import numpy as np
 import musiclib as ml
 from musiclib.datasets import synthetic
 from musiclib.datasets.named import bundled_folder
-from musiclib.io import abc
+from musiclib.io.formats import abc
 
 TUNES, NOTES, FILES = (30, 1000, 10_000), (100, 1000, 10_000), (1, 10, 100)
 _scratch = tempfile.TemporaryDirectory()

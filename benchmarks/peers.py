@@ -10,7 +10,7 @@ import numpy as np
 
 import musiclib as ml
 from benchmarks.timing import Call
-from musiclib.pattern import as_points
+from musiclib.music.pattern import as_points
 
 
 def music21_read(paths: list[Path]) -> None:
@@ -34,7 +34,7 @@ def music21_write(piece: ml.Piece, path: Path) -> Call:
 
 def svm() -> Any:
     """scikit-learn's linear SVM on tf-idf of n-grams."""
-    from musiclib.models.baselines import tfidf_svm
+    from musiclib.models.learning.baselines import tfidf_svm
 
     return tfidf_svm()
 
@@ -74,7 +74,7 @@ def keras_composer(pieces: ml.Corpus, epochs: int) -> None:
     """Duarte's network through Keras's own `fit`, on all cores, with padded windows."""
     import keras
 
-    from musiclib.encoding.matrix import Rows
+    from musiclib.encoding.step_matrix import Rows
 
     rows = Rows.covering(pieces)
     for label in set(pieces.labels):
@@ -93,7 +93,7 @@ def keras_tagger(pieces: ml.Corpus, epochs: int) -> None:
     import keras
 
     from musiclib.encoding.slots import REST, pattern_slots, pitch_slots
-    from musiclib.motifs import spans_by_piece
+    from musiclib.music.motifs import spans_by_piece
 
     pieces = pieces[np.arange(len(pieces)) % 10 > 0]
     spans = spans_by_piece(pieces, pieces.motifs)

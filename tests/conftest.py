@@ -21,6 +21,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+STORED = Path(__file__).with_name("stored")
 CASES = Path(__file__).with_name("cases")
 needs_downloads = pytest.mark.skipif(
     not os.environ.get("MUSICLIB_DATA"), reason="needs downloads: set MUSICLIB_DATA"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pooch
 
-from musiclib.errors import InputError
+from musiclib.music.errors import InputError
 from musiclib.parallel import progress
 
 REGISTRY = Path(__file__).with_name("registry.txt")

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from musiclib.corpus import Corpus
 from musiclib.datasets.downloads import fetch
-from musiclib.errors import InputError
-from musiclib.io import midi
+from musiclib.io.formats import midi
 from musiclib.io.reading import read
+from musiclib.music.corpus import Corpus
+from musiclib.music.errors import InputError
 
 
 def bundled_folder(name: str = "") -> Path:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from musiclib.datasets.downloads import fetch
 from musiclib.datasets.named import load_dataset
-from musiclib.errors import InputError
-from musiclib.io import midi
+from musiclib.io.formats import midi
 from musiclib.io.mirex import read_patterns
-from musiclib.pattern import Points
-from musiclib.piece import Piece
+from musiclib.music.errors import InputError
+from musiclib.music.pattern import Points
+from musiclib.music.piece import Piece
 
 _ROUNDING = 0.011  # quarter notes; the files round triplets differently
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from musiclib.corpus import Corpus
-from musiclib.piece import Piece, note_array
+from musiclib.music.corpus import Corpus
+from musiclib.music.piece import Piece, note_array
 
 Pattern = tuple[str, np.ndarray]  # a class, and rows of onset (from 0), duration and pitch
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from musiclib.display.sound import mp3
 from musiclib.display.style import colours
-from musiclib.piece import Piece
+from musiclib.music.piece import Piece
 
 MOST_NOTES = 600  # engraved; a longer piece shows its opening
 _LAYOUT = {"pageWidth": 2500, "pageHeight": 60000, "adjustPageHeight": True, "scale": 36}

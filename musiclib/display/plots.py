@@ -15,8 +15,8 @@ from matplotlib.patches import ConnectionPatch, Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from musiclib.display.style import GREY, PALETTE
-from musiclib.harmony import pitch_name
-from musiclib.piece import Piece
+from musiclib.music.harmony import pitch_name
+from musiclib.music.piece import Piece
 
 
 def name_pitches(axis: Any) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import soundfile
 
-from musiclib.piece import Piece
+from musiclib.music.piece import Piece
 
 RATE = 16_000
 LONGEST = 90.0  # seconds

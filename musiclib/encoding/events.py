@@ -8,10 +8,10 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from musiclib import harmony
 from musiclib.encoding.viewpoints import Melodies
-from musiclib.errors import InputError
-from musiclib.piece import Piece
+from musiclib.music import harmony
+from musiclib.music.errors import InputError
+from musiclib.music.piece import Piece
 
 _MISSING = 1 << 20
 _DEGREES = ("do", "di", "re", "me", "mi", "fa", "fi", "sol", "le", "la", "te", "ti")
@@ -61,10 +61,7 @@ def _of_notes(notes: Melodies, viewpoint: str) -> np.ndarray:
 
 def _of_chords(piece: Piece, tonic: int) -> list[tuple[int, int, int]]:
     """`CHORD_VIEWPOINTS` at each change of chord."""
-    names = (harmony.name_chord(tones) for _, _, tones in piece.chords)
-    chords = [
-        chord for chord, _ in groupby(filter(None, (harmony.parse_chord(n or "") for n in names)))
-    ]
+    chords = [chord for chord, _ in groupby(harmony.progression(c[2] for c in piece.chords))]
     return [
         (
             (root - before[0] + 5) % 12 - 5 if before else _MISSING,

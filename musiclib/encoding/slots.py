@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from musiclib.errors import InputError
-from musiclib.motifs import NONE, Span, segments
-from musiclib.piece import Piece
+from musiclib.music.errors import InputError
+from musiclib.music.motifs import NONE, Span, segments
+from musiclib.music.piece import Piece
 
 REST = 128
 BOUNDS = ("pattern_continue", "pattern_end", "pattern_start")

@@ -11,11 +11,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from musiclib import harmony
-from musiclib.encoding.viewpoints import Melodies, link
-from musiclib.melody import TOGETHER, top_line
-from musiclib.pattern import distinct_rows
-from musiclib.piece import UNSPELLED, Piece
+from musiclib.encoding.hashing import link
+from musiclib.encoding.viewpoints import Melodies
+from musiclib.music import harmony
+from musiclib.music.melody import TOGETHER, top_line
+from musiclib.music.pattern import distinct_rows
+from musiclib.music.piece import UNSPELLED, Piece
 
 
 def staff_positions(piece: Piece) -> np.ndarray:

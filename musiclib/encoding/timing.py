@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from musiclib import bars
+from musiclib.music import bars
 
 TICKS = 24  # to a quarter note
 
@@ -47,32 +47,20 @@ def metre_facts(metre: str) -> tuple[float, ...]:
 
 
 @njit(cache=True, nogil=True)
-def place_in_bars(onset: np.ndarray, bounds: np.ndarray, grids: np.ndarray) -> tuple:
-    """Each note's row of `grids` (piece, downbeat, metre, five pulses); its tick and strength;
-    and the first note and the number of its bar, a pickup's being negative."""
-    entries, tick, strength, first, counted = np.empty((5, len(onset)), np.int64)
-    at = 0
-    for piece in range(len(bounds) - 1):
-        while grids[at, 0] < piece:
-            at += 1
-        bar = (-1, 0.0)
-        for note in range(bounds[piece], bounds[piece + 1]):
-            while at + 1 < len(grids) and grids[at + 1, 0] == piece:
-                if grids[at + 1, 1] >= onset[note] + 1e-3:
-                    break
-                at += 1
-            time, length = onset[note] - grids[at, 1], grids[at, 3]
-            number = np.floor((time + 0.02) / length)
-            entries[note], tick[note] = at, max(np.rint((time - number * length) * TICKS), 0)
-            strength[note] = 0
-            for pulse in grids[at, 3:]:
-                cycles = tick[note] / TICKS / pulse
-                strength[note] += abs(cycles - np.rint(cycles)) < 0.004
-            if bar[0] < 0:
-                first[note], counted[note] = note, min(number, 0)
-            elif bar != (at, number):
-                first[note], counted[note] = note, counted[note - 1] + 1
-            else:
-                first[note], counted[note] = first[note - 1], counted[note - 1]
-            bar = (at, number)
-    return entries, tick, strength, first, counted
+def accents(opening: np.ndarray, places: tuple, pulses: np.ndarray) -> tuple:
+    """From `bars.Places` and each entry's pulses: every note's tick and strength, the first note
+    of its bar, and that bar's number among those with notes. `opening` marks a piece's first."""
+    entry, bar, offset = places
+    tick, strength, first, counted = np.zeros((4, len(bar)), np.int64)
+    for note in range(len(bar)):
+        tick[note] = max(np.rint(offset[note] * TICKS), 0)
+        for pulse in pulses[entry[note]]:
+            cycles = tick[note] / TICKS / pulse
+            strength[note] += abs(cycles - np.rint(cycles)) < 0.004
+        if opening[note]:
+            first[note], counted[note] = note, min(bar[note], 0)
+        elif (entry[note], bar[note]) != (entry[note - 1], bar[note - 1]):
+            first[note], counted[note] = note, counted[note - 1] + 1
+        else:
+            first[note], counted[note] = first[note - 1], counted[note - 1]
+    return tick, strength, first, counted

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from musiclib import harmony
 from musiclib.encoding import timing
+from musiclib.encoding.hashing import link
 from musiclib.encoding.timing import TICKS
-from musiclib.errors import InputError
-from musiclib.piece import NOTE, Piece
+from musiclib.music import bars, harmony
+from musiclib.music.errors import InputError
+from musiclib.music.piece import NOTE, Piece
 
 _MAJOR = np.array([2, 0, 1.5, 0, 1.5, 1, 0, 2, 0, 1.5, 0, 1])
 _MAJORS = np.transpose([np.roll(_MAJOR, shift) for shift in range(12)])
@@ -34,14 +35,6 @@ PITCH_VIEWPOINTS: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {
 }
 NEEDS_METRE = {"position", "strength", "from_bar_start", "from_pulse_before", "bar_echo"}
 NEEDS_METRE |= {"bar_rhythm", "bar_shape", "bar_of_eight", "bars_left", "phrase_end"}
-
-
-def link(*columns: np.ndarray) -> np.ndarray:
-    """One 64-bit code for each combination of values."""
-    code = np.asarray(columns[0], np.int64)
-    for column in columns[1:]:
-        code = code * 1_000_003 + column
-    return code
 
 
 class Melodies:
@@ -179,18 +172,14 @@ class Melodies:
 
     @cached_property
     def _bars(self) -> dict[str, np.ndarray]:
-        grids = np.array(
-            [
-                (piece, downbeat, *timing.metre_facts(metre))
-                for piece, grid in enumerate(self._grids)
-                for downbeat, metre in grid
-            ]
-        )
-        entry, *places = timing.place_in_bars(self.onset, self.bounds, grids)
-        return dict(zip(("tick", "strength", "first", "number"), places)) | {
-            "metre": grids[:, 2].astype(np.int64)[entry],
-            "length": grids[:, 3][entry],
-            "pulse": grids[:, 4][entry],
+        places = bars.place_in_bars(self.onset, self._grids, self.owner)
+        facts = np.array([timing.metre_facts(metre) for grid in self._grids for _, metre in grid])
+        codes, pulses = facts[:, 0].astype(np.int64), facts[:, 1:].copy()
+        found = timing.accents(self.index == 0, tuple(places), pulses)
+        return dict(zip(("tick", "strength", "first", "number"), found)) | {
+            "metre": codes[places.entry],
+            "length": pulses[places.entry, 0],
+            "pulse": pulses[places.entry, 1],
         }
 
     @cached_property

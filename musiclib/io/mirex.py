@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from musiclib.errors import InputError
-from musiclib.io.files import PathName, blaming, read_bytes, write_bytes
-from musiclib.io.tables import number
-from musiclib.pattern import Points, as_points
+from musiclib.io.store.files import PathName, blaming, read_bytes, write_bytes
+from musiclib.io.tables.sheets import number
+from musiclib.music.errors import InputError
+from musiclib.music.pattern import Points, as_points
 
 
 def read_patterns(path: PathName) -> list[Points]:

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from musiclib.corpus import Corpus
-from musiclib.errors import InputError
-from musiclib.io import tables
-from musiclib.io.files import PathName, blaming
 from musiclib.io.reading import read
-from musiclib.motifs import NONE, segments, spans_by_piece
+from musiclib.io.store.files import PathName, blaming
+from musiclib.io.tables import sheets
+from musiclib.io.writers.table import write_table
+from musiclib.music.corpus import Corpus
+from musiclib.music.errors import InputError
+from musiclib.music.motifs import NONE, segments, spans_by_piece
 
 
 def write_pairs(corpus: Corpus, folder: PathName) -> None:
@@ -19,7 +20,7 @@ def write_pairs(corpus: Corpus, folder: PathName) -> None:
         piece.write(Path(folder, f"{number:04}.mid"))
         rows = [(motif, end - start) for motif, start, end in segments(piece, spans)]
         table = pd.DataFrame(rows, columns=["class", "duration"])
-        tables.write_table(table, Path(folder, f"{number:04}.csv"))
+        write_table(table, Path(folder, f"{number:04}.csv"))
 
 
 def read_pairs(folder: PathName) -> Corpus:
@@ -28,14 +29,14 @@ def read_pairs(folder: PathName) -> Corpus:
     for piece in corpus:
         path, time = Path(piece.source).with_suffix(".csv"), 0.0
         with blaming(path):
-            rows = tables.read_rows(path)
+            rows = sheets.read_rows(path)
             names = {"class": ["class", "pattern"], "duration": ["duration"]}
-            place, columns = tables.find_header(rows, names, names) or (
+            place, columns = sheets.find_header(rows, names, names) or (
                 -1,
                 {"class": 0, "duration": 1},
             )
-            for number, cells in tables.records(rows[place + 1 :], columns):
-                end = time + tables.number(cells["duration"], number, "duration")
+            for number, cells in sheets.records(rows[place + 1 :], columns):
+                end = time + sheets.number(cells["duration"], number, "duration")
                 if not time < end <= piece.end + 0.05:
                     raise InputError(f"row {number}: the duration does not fit the MIDI file")
                 start, stop = np.searchsorted(piece.line["onset"], [time - 0.01, end - 0.01])

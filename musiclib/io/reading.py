@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from musiclib import parallel
-from musiclib.corpus import Corpus
-from musiclib.errors import MAX_FILE_BYTES, MAX_ZIP_BYTES, InputError, check_limit
-from musiclib.io import abc, kern, midi, musicxml, note_csv
-from musiclib.io import labels as labelling
-from musiclib.io.files import PathName, blaming, read_bytes
-from musiclib.io.motif_table import read_motifs
-from musiclib.piece import Piece
+from musiclib.io.formats import abc, kern, midi, musicxml, note_csv
+from musiclib.io.store.files import PathName, blaming, read_bytes
+from musiclib.io.tables import labels as labelling
+from musiclib.io.tables.motif_table import read_motifs
+from musiclib.music.corpus import Corpus
+from musiclib.music.errors import MAX_FILE_BYTES, MAX_ZIP_BYTES, InputError, check_limit
+from musiclib.music.piece import Piece
 
 SUFFIXES = (".abc", ".csv", ".kar", ".kern", ".krn", ".mid", ".midi", ".musicxml", ".mxl", ".xml")
 _UNREAD_MUSIC = (".mscz", ".mscx", ".sib", ".mus", ".musx", ".mei", ".ly", ".nwc", ".zip")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from musiclib.pattern import as_points
+from musiclib.music.pattern import as_points
 
 Score = tuple[float, float, float]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from musiclib.errors import InputError
+from musiclib.music.errors import InputError
 
 
 def folds(

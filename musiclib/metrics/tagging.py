@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import precision_recall_fscore_support
 
-from musiclib import motifs
-from musiclib.corpus import MOTIF_COLUMNS
-from musiclib.piece import Piece
+from musiclib.music import motifs
+from musiclib.music.corpus import MOTIF_COLUMNS
+from musiclib.music.piece import Piece
 
 
 def matched(reference: pd.DataFrame, found: pd.DataFrame, *, overlap: float = 0.5) -> np.ndarray:

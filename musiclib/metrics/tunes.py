@@ -5,18 +5,17 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from musiclib import bars
-from musiclib.duplicates import interval_codes, run_hashes
-from musiclib.piece import Piece
+from musiclib.encoding.duplicates import interval_codes
+from musiclib.encoding.hashing import run_hashes
+from musiclib.music import bars
+from musiclib.music.piece import Piece
 
 
 def _repeated_bars(piece: Piece) -> float:
     if not piece.metre:
         return np.nan
-    lines = [piece.pickup - bars.bar_length(piece.metre)]
-    lines += [time for time, _ in bars.downbeats(piece.grid, piece.end)]
-    number = np.maximum(np.searchsorted(lines, piece.line["onset"] + bars.EPSILON) - 1, 0)
-    position = (piece.line["onset"] - np.array(lines)[number]).round(2)
+    _, number, offset = bars.place_in_bars(piece.line["onset"], [piece.grid])
+    position = offset.round(2)
     starts = np.flatnonzero(np.diff(number)) + 1
     contents = [
         bar.tobytes() for bar in np.split(np.c_[position + 0.0, piece.line["pitch"]], starts)

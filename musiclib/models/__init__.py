@@ -1,1 +1,1 @@
-"""Arrays to answers: composers, the classifier, taggers, alignment and discovery."""
+"""Arrays to answers: a package a question."""

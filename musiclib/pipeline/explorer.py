@@ -6,9 +6,9 @@ import ipywidgets
 import pandas as pd
 
 import musiclib as ml
-from musiclib.corpus import Corpus
 from musiclib.display.notation import marked, player, with_motifs
-from musiclib.piece import Piece
+from musiclib.music.corpus import Corpus
+from musiclib.music.piece import Piece
 
 _LISTED = 500  # tunes in the list at a time; typing narrows it
 

@@ -13,8 +13,8 @@ from typing import Any
 
 import yaml
 
-from musiclib.errors import InputError
-from musiclib.io.files import write_bytes
+from musiclib.io.store.files import write_bytes
+from musiclib.music.errors import InputError
 
 CORPUS_SETTINGS = ("path", "dataset", "labels", "motifs", "classes", "repeats", "voice")
 

@@ -11,19 +11,19 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from musiclib.corpus import Corpus
 from musiclib.datasets.named import bundled_folder, load_dataset
 from musiclib.datasets.patterns import load_patterns
 from musiclib.datasets.synthetic import planted, tune_families
 from musiclib.display.notation import Shown
 from musiclib.display.style import use_style
-from musiclib.errors import InputError
-from musiclib.io.files import write_bytes
-from musiclib.io.parquet import load_corpus
 from musiclib.io.reading import read
-from musiclib.io.tables import write_table
-from musiclib.pattern import Points
-from musiclib.piece import Piece
+from musiclib.io.store.corpus_file import load_corpus
+from musiclib.io.store.files import write_bytes
+from musiclib.io.writers.table import write_table
+from musiclib.music.corpus import Corpus
+from musiclib.music.errors import InputError
+from musiclib.music.pattern import Points
+from musiclib.music.piece import Piece
 
 
 def open_corpus(source: str) -> Corpus:

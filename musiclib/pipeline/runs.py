@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 
 from musiclib import parallel
-from musiclib.io.model_file import load, save
+from musiclib.io.store.model_file import load, save
 
 PACKAGE = Path(__file__).parents[1]
 

@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 from scipy.special import gammaln
 
+from musiclib.encoding.hashing import link
 from musiclib.encoding.streams import Layer, layers
-from musiclib.encoding.viewpoints import link
 from musiclib.models.discovery.event_cues import (
     AT_END,
     OF_OCCURRENCE,
@@ -19,7 +19,7 @@ from musiclib.models.discovery.event_cues import (
     names,
 )
 from musiclib.models.discovery.repeats import Candidates, find, prefix_hashes
-from musiclib.piece import Piece
+from musiclib.music.piece import Piece
 
 _OF_REPEATS = names("""events, count, time, bars, coverage, first place, spread, back to back,
     spacing, same before, same after, exact, untransposed, same beat, streams, longest inner gap,

@@ -12,10 +12,10 @@ import pandas as pd
 from numba import njit
 from scipy.stats import hypergeom
 
-from musiclib.corpus import as_pieces
 from musiclib.encoding.events import Events, events
-from musiclib.errors import InputError
-from musiclib.piece import Piece
+from musiclib.music.corpus import as_pieces
+from musiclib.music.errors import InputError
+from musiclib.music.piece import Piece
 
 MAX_PATTERNS = 300_000  # frequent patterns that a search may examine
 Features = tuple[tuple[int, int, int], ...]  # (event, viewpoint, value), in order

@@ -4,10 +4,10 @@ import numpy as np
 from numba import njit
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from musiclib.bars import bar_length
+from musiclib.encoding.hashing import link
 from musiclib.encoding.streams import Layer
-from musiclib.encoding.viewpoints import link
-from musiclib.piece import Piece
+from musiclib.music.bars import bar_length
+from musiclib.music.piece import Piece
 
 
 def names(text: str) -> list[str]:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import musiclib as ml
-from musiclib.corpus import as_pieces
-from musiclib.errors import InputError
 from musiclib.models.discovery import motives_extractor, sia
 from musiclib.models.discovery.cues import describe, salience
 from musiclib.models.discovery.ranker import PatternRanker
 from musiclib.models.discovery.shortlist import choose
 from musiclib.models.discovery.symchm import SymCHM
-from musiclib.pattern import Pattern
-from musiclib.piece import Piece
+from musiclib.music.corpus import as_pieces
+from musiclib.music.errors import InputError
+from musiclib.music.pattern import Pattern
+from musiclib.music.piece import Piece
 
 WEIGHTS = Path(__file__).with_name("ranker.musiclib")
 SHORT_LIST = 12

@@ -6,9 +6,9 @@ Repeats are diagonal paths in a self-similarity matrix of chroma frames.
 import numpy as np
 from numba import njit
 
-from musiclib.errors import InputError
-from musiclib.pattern import Pattern
-from musiclib.piece import Piece
+from musiclib.music.errors import InputError
+from musiclib.music.pattern import Pattern
+from musiclib.music.piece import Piece
 
 MAX_FRAMES = 12_000  # the matrix takes 4 * frames**2 bytes
 

@@ -9,16 +9,16 @@ import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator
 
-from musiclib.errors import InputError
 from musiclib.metrics.patterns import Occurrences, matches, pattern_f1
-from musiclib.models.composer import check_fitted
 from musiclib.models.discovery.cues import CUES, Repeats, describe
 from musiclib.models.discovery.repeats import LONGEST, Candidates, prefix_hashes, window_hashes
 from musiclib.models.discovery.shortlist import REDUNDANT, choose, incidence
 from musiclib.models.discovery.variants import Variants
-from musiclib.models.forest import Forest
-from musiclib.pattern import Pattern, Points
-from musiclib.piece import Piece
+from musiclib.models.learning.boosted_trees import Forest
+from musiclib.models.learning.estimator import check_fitted
+from musiclib.music.errors import InputError
+from musiclib.music.pattern import Pattern, Points
+from musiclib.music.piece import Piece
 
 _CANDIDATES, _RUNS = 5000, 3000  # the candidates, and the possible variants, that a piece teaches
 _TREES = {"max_depth": 7, "max_leaf_nodes": 40, "max_features": 0.2, "min_samples_leaf": 40}

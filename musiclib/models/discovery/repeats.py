@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from numba import njit
 
+from musiclib.encoding.hashing import MULTIPLIER
 from musiclib.encoding.streams import Layer
 
 SHORTEST, LONGEST = 3, 28  # events in a motif; longer runs are found as sections
@@ -97,8 +98,8 @@ def prefix_hashes(tokens: np.ndarray) -> tuple:
     """With these, ``sums[b] - sums[a] * powers[b - a]`` is a hash of ``tokens[a:b]``."""
     sums, powers = np.zeros(len(tokens) + 1, np.int64), np.ones(len(tokens) + 1, np.int64)
     for at, token in enumerate(tokens):
-        sums[at + 1] = sums[at] * 0x5851F42D4C957F2D + (token + 1) ** 3
-        powers[at + 1] = powers[at] * 0x5851F42D4C957F2D
+        sums[at + 1] = sums[at] * MULTIPLIER + (token + 1) ** 3
+        powers[at + 1] = powers[at] * MULTIPLIER
     return sums, powers
 
 
@@ -169,5 +170,5 @@ def find(layer: Layer, opens: np.ndarray, closes: np.ndarray) -> Candidates:
     )
     levels = np.repeat([part[3] for part in parts], [len(part[2]) for part in parts])
     every = Candidates(starts, np.r_[0, np.cumsum(counts)], size, levels)
-    mixed = np.r_[0, np.cumsum((starts * 0x5851F42D4C957F2D + 1) ** 3)]
+    mixed = np.r_[0, np.cumsum((starts * MULTIPLIER + 1) ** 3)]
     return every.take(np.sort(np.unique(np.diff(mixed[every.bounds]) + size, return_index=True)[1]))

@@ -10,8 +10,8 @@ from musiclib.metrics.patterns import Occurrences, pattern_f1
 from musiclib.models.discovery.cues import Repeats
 from musiclib.models.discovery.repeats import Candidates
 from musiclib.models.discovery.variants import Variants
-from musiclib.pattern import Pattern
-from musiclib.piece import Piece
+from musiclib.music.pattern import Pattern
+from musiclib.music.piece import Piece
 
 REDUNDANT = 0.8  # the F1 of two patterns' notes above which the lesser is dropped
 _LOOKED_AT = 1000  # the best candidates, among which the choice is made

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from musiclib.encoding.hashing import MULTIPLIER, find, slots_of
 from musiclib.encoding.streams import staff_positions
-from musiclib.errors import InputError
-from musiclib.models.hashing import find, slots_of
-from musiclib.pattern import Pattern
-from musiclib.piece import Piece
+from musiclib.music.errors import InputError
+from musiclib.music.pattern import Pattern
+from musiclib.music.piece import Piece
 
 MAX_POINTS = 12_000  # the table of vectors takes 4 * points**2 bytes
 _TICKS, _PITCHES, _INDEX = 96, 1024, 14
@@ -77,7 +77,7 @@ def _shapes(points: np.ndarray, table: np.ndarray, bounds: np.ndarray) -> np.nda
     for group in range(len(shapes)):
         origin = points[table[bounds[group]] & mask]
         for at in range(bounds[group], bounds[group + 1]):
-            mixed = (shapes[group] + points[table[at] & mask] - origin + 1) * 0x5851F42D4C957F2D
+            mixed = (shapes[group] + points[table[at] & mask] - origin + 1) * MULTIPLIER
             shapes[group] = mixed ^ (mixed >> 29)
     return shapes
 
@@ -101,7 +101,7 @@ def _translators(pattern: np.ndarray, index: tuple) -> np.ndarray:
 
 @njit(cache=True, inline="always")
 def _scatter(point: int) -> int:
-    mixed = point * 0x5851F42D4C957F2D
+    mixed = point * MULTIPLIER
     return mixed ^ (mixed >> 32)
 
 

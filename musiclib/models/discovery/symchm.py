@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from musiclib.corpus import as_pieces
 from musiclib.encoding.streams import layers
-from musiclib.errors import InputError
-from musiclib.models.composer import check_fitted
-from musiclib.pattern import Pattern
-from musiclib.piece import Piece
+from musiclib.models.learning.estimator import check_fitted
+from musiclib.music.corpus import as_pieces
+from musiclib.music.errors import InputError
+from musiclib.music.pattern import Pattern
+from musiclib.music.piece import Piece
 
 Shape = tuple[int, ...]  # a part's pitches, relative to its first
 Activation = tuple[int, int, float]  # part, first event, magnitude

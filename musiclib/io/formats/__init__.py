@@ -1,0 +1,1 @@
+"""Reading music: a module a format, and what they share."""

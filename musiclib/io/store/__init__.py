@@ -1,0 +1,1 @@
+"""Model and corpus files, and writing any file whole or not at all."""

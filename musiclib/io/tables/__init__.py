@@ -1,0 +1,1 @@
+"""Reading users' tables of labels and motifs."""

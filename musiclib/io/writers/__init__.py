@@ -1,0 +1,1 @@
+"""Writing music and tables: a module a format."""

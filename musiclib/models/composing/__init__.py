@@ -1,0 +1,1 @@
+"""What does a style sound like? Writing new tunes."""

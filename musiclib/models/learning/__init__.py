@@ -1,0 +1,1 @@
+"""What models of every kind share: their base class, boosted trees and baselines."""

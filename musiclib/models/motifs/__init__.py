@@ -1,0 +1,1 @@
+"""Where does a marked motif occur? The finder and the taggers."""

@@ -1,0 +1,1 @@
+"""Which tunes are relatives? Alignment, the index and families."""

@@ -1,0 +1,1 @@
+"""What kind of piece is this? The classifier and its composers."""

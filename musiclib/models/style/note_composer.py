@@ -1,0 +1,227 @@
+"""A neural composer over notes: one network for all classes, told which class to write in."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from musiclib.encoding.recall import CUES, recall
+from musiclib.encoding.viewpoints import Melodies
+from musiclib.models.neural.network import Batch, Network, network, padded, similar_lengths
+from musiclib.models.style.composer import Composer, hold_back
+from musiclib.models.style.next_pitch import (
+    INTERVALS,
+    REACH,
+    interval_origin,
+    opening_pitch,
+    spread_pitches,
+)
+from musiclib.music.errors import InputError
+from musiclib.music.piece import Piece
+
+LENGTHS = np.array([1, 1.5, 2, 3, 4, 4.5, 6, 8, 9, 12, 15, 18, 24, 30, 36, 48, 72, 96]) / 12
+WINDOW = 64
+_EDGES = np.sqrt(LENGTHS[1:] * LENGTHS[:-1])
+_RHYTHMS = 2 * len(LENGTHS)  # each length with and without a rest in it
+_SYMBOLS = 1024  # rows of the one embedding table that all of a note's symbols share
+_CONTEXT, _OWN_RHYTHM, _DEGREE, _ANSWERS = slice(0, 11), 11, 12, slice(13, 15)
+
+
+def _build(keras: Any, styles: int, units: int, dropout: float) -> tuple[Any, Any]:
+    layers, ops = keras.layers, keras.ops
+    symbols = keras.Input((None, _ANSWERS.start), dtype="int32")
+    cues = keras.Input((None, len(INTERVALS), CUES))
+    summary = keras.Input((None, 2 * CUES))
+    style = keras.Input((1,), dtype="int32")
+    heard = ops.sum(layers.Embedding(_SYMBOLS, units)(symbols[..., _CONTEXT]), axis=2)
+    heard = layers.Dropout(dropout / 2)(heard + layers.Dense(units)(summary))
+    memory = layers.Dropout(dropout)(layers.GRU(units, return_sequences=True)(heard))
+    state = layers.Dense(2 * units)(ops.concatenate([memory, heard], -1))
+    state = state * (1 + layers.Embedding(styles, 2 * units)(style))
+    state = state + layers.Embedding(styles, 2 * units)(style)
+    rhythm = layers.Dense(_RHYTHMS)(layers.Dropout(dropout)(ops.relu(state)))
+    state = ops.relu(state + layers.Embedding(_RHYTHMS, 2 * units)(symbols[..., _OWN_RHYTHM]))
+    state = layers.Dropout(dropout)(state)
+    degrees = ops.mod(symbols[..., _DEGREE, None] + INTERVALS.astype("int32"), 12)
+    pitch = layers.Dense(len(INTERVALS))(state)
+    pitch = pitch + ops.take_along_axis(layers.Dense(12)(state), degrees, axis=-1)
+    pitch = pitch + ops.einsum("btic,btc->bti", cues, layers.Dense(CUES)(state))
+    model = keras.Model([symbols, cues, summary, style], [rhythm, pitch])
+    return model, keras.optimizers.Adam(global_clipnorm=1.0)
+
+
+def _encode(melodies: Melodies) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each melody: its symbols, its cues, and a summary of the cues."""
+    origin, timed = interval_origin(melodies), melodies.has_metre[melodies.owner]
+    interval = np.clip(melodies.pitch - origin, -REACH, REACH) + REACH
+    rhythm = 2 * np.searchsorted(_EDGES, melodies.gap) + melodies.rest
+    tick = np.where(timed, melodies.tick, np.round(melodies.onset * 24).astype(int) % 24)
+    ago = np.transpose([melodies.sounding(n * melodies.bar_length) for n in (1, 2, 4, 8)])
+    own_ago = ago - melodies.first[melodies.owner, None]
+    columns = map(melodies.split, (melodies.pitch, origin, rhythm, tick, own_ago))
+    cues, likest = zip(*(recall(*piece, REACH) for piece in zip(*columns)))
+    recalled = np.concatenate(
+        [np.where(r < 0, -1, r + at) for r, at in zip(likest, melodies.first)]
+    )
+    degree = (origin - melodies.tonic) % 12
+    bar = np.minimum(np.round(melodies.bar_length * 2).astype(int), 16) * 2
+    context = [
+        (melodies.before(interval, -1) + 1, 40),
+        (melodies.before(rhythm, -1) + 1, 40),
+        (degree, 12),
+        (np.clip(melodies.before(melodies.view("register"), 0), -8, 8) + 8, 17),
+        (np.where(timed, np.minimum(tick // 2, 98) + 1, 0), 100),
+        (np.where(timed, melodies.strength + 6 * (bar + (melodies.metre % 100 == 8)), 0), 210),
+        (np.where(timed, melodies.bar_of_eight + 1, 0), 9),
+        (np.where(recalled < 0, 0, rhythm[recalled] + 1), 40),
+        (np.where(ago[:, 0] < 0, 0, rhythm[ago[:, 0]] + 1) * (ago[:, 0] < np.arange(len(ago))), 40),
+        (np.where(ago[:, 2] < 0, 0, rhythm[ago[:, 2]] + 1) * (ago[:, 2] < np.arange(len(ago))), 40),
+        (np.log2(melodies.index + 1).astype(int), 20),
+    ]
+    starts = np.cumsum([0] + [size for _, size in context])
+    table = [values + start for (values, _), start in zip(context, starts)]
+    symbols = np.transpose([*table, rhythm, degree, rhythm, interval]).astype(np.int32)
+    encoded = []
+    for own, own_cues in zip(melodies.split(symbols), cues):
+        # How the cues fared on the note before tells the network how far to trust them now.
+        summary = np.zeros((len(own), 2 * CUES), np.float32)
+        summary[1:] = np.c_[own_cues[np.arange(len(own)), own[:, -1]], own_cues.max(axis=1)][:-1]
+        encoded.append((own, own_cues.astype(np.float16), summary))
+    return encoded
+
+
+class NoteComposer(Composer):
+    """A recurrent network that predicts each note's length, and then its pitch.
+
+    It knows its place in the bar, recalls earlier passages of the tune (see
+    `musiclib.encoding.recall`) and is independent of key. The class only tilts its last layer,
+    so small classes share all the rest. Each bar also pays for its metre.
+
+    Parameters
+    ----------
+    units, dropout : the size of the GRU, and the share of its values dropped in training.
+    epochs, learning_rate : the rate falls from this to nothing over the epochs.
+    validation : the share of each class kept out of training, for calibration.
+    written_key : train on written keys, for use with `expect_pitch`.
+    warm_start : go on from the weights of the last fit, which must have had the same classes
+        or more.
+    """
+
+    def __init__(
+        self,
+        *,
+        units: int = 48,
+        dropout: float = 0.2,
+        epochs: int = 12,
+        learning_rate: float = 0.01,
+        batch_size: int = 16,
+        validation: float = 0.15,
+        written_key: bool = False,
+        warm_start: bool = False,
+        random_state: int | None = 0,
+    ) -> None:
+        self.units = units
+        self.dropout = dropout
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.validation = validation
+        self.written_key = written_key
+        self.warm_start = warm_start
+        self.random_state = random_state
+
+    def _network(self, weights: list[np.ndarray] | None) -> AbstractContextManager[Network]:
+        return network(_build, len(self.styles_), self.units, self.dropout, weights=weights)
+
+    @staticmethod
+    def _windows(melodies: Melodies) -> tuple[list[tuple[np.ndarray, ...]], np.ndarray]:
+        """Stretches of the encoded melodies, and the melody that each is from."""
+        windows = [
+            tuple(array[start : start + WINDOW] for array in arrays)
+            for arrays in _encode(melodies)
+            for start in range(0, len(arrays[0]), WINDOW)
+        ]
+        return windows, melodies.owner[melodies.index % WINDOW == 0]
+
+    @staticmethod
+    def _batches(
+        windows: Sequence[tuple[np.ndarray, ...]],
+        styles: np.ndarray,
+        size: int,
+        rng: np.random.Generator | None = None,
+    ) -> Iterator[tuple[np.ndarray, Batch]]:
+        lengths = np.array([len(window[0]) for window in windows])
+        for rows in similar_lengths(lengths, size, rng):
+            symbols, cues, summary = (padded(arrays) for arrays in zip(*(windows[r] for r in rows)))
+            real = np.arange(symbols.shape[1]) < lengths[rows, None]
+            inputs = [symbols[..., : _ANSWERS.start], cues.astype(np.float32), summary]
+            weights = np.repeat(real[..., None], 2, axis=-1).astype(np.float32)
+            style = styles[rows, None].astype(np.int32)
+            yield rows, ([*inputs, style], symbols[..., _ANSWERS], weights)
+
+    def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
+        rng = np.random.default_rng(self.random_state)
+        start = getattr(self, "weights_", None) if self.warm_start else None
+        if start is None:
+            self.styles_ = self.classes_
+        if not np.isin(self.classes_, self.styles_).all():
+            raise InputError("a warm start cannot add classes")
+        held = hold_back(classes, self.validation, rng)
+        melodies = Melodies(
+            [pieces[r] for r in np.flatnonzero(~held)], written_key=self.written_key
+        )
+        windows, owner = self._windows(melodies)
+        styles = np.searchsorted(self.styles_, self.classes_)[classes[~held][owner]]
+        with self._network(None) as net:
+            net.reset(rng)
+            if start is not None:
+                net.model.set_weights(start)
+            self.weights_, self.history_ = net.train(
+                lambda: (b for _, b in self._batches(windows, styles, self.batch_size, rng)),
+                self.epochs,
+                rates=np.linspace(self.learning_rate, 0, self.epochs, endpoint=False).tolist(),
+            )
+        self.opening_ = opening_pitch(melodies)
+        metres = melodies.metre[melodies.first] * melodies.has_metre
+        self.metres_ = np.unique(metres)
+        counts = np.zeros((len(self.metres_) + 1, len(self.classes_)))
+        np.add.at(counts, (np.searchsorted(self.metres_, metres), classes[~held]), 1)
+        self.metre_bits_ = -np.log2((counts + 0.1) / (counts + 0.1).sum(axis=0))
+        self.held_out_ = np.full((len(pieces), len(self.classes_)), np.nan)
+        self.held_out_[held] = self.transform([pieces[row] for row in np.flatnonzero(held)])
+
+    def _expect(self, windows: Sequence[tuple[np.ndarray, ...]], style: int) -> np.ndarray:
+        """Each note's log-probability of every rhythm, and then of every interval."""
+        found = [np.empty(0)] * len(windows)
+        styles = np.full(len(windows), np.searchsorted(self.styles_, self.classes_[style]))
+        with self._network(self.weights_) as net:
+            for rows, batch in self._batches(windows, styles, 128):
+                for row, values in zip(rows, np.concatenate(net.log_probabilities(batch[0]), -1)):
+                    found[row] = values[: len(windows[row][0])]
+        return np.concatenate(found)
+
+    def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:
+        melodies = Melodies(pieces, written_key=self.written_key)
+        windows, _ = self._windows(melodies)
+        answers = np.concatenate([w[0][:, _ANSWERS] for w in windows]) + np.array([0, _RHYTHMS])
+        nats = [
+            -np.take_along_axis(self._expect(windows, style), answers, axis=1).sum(axis=1)
+            for style in range(len(self.classes_))
+        ]
+        metre = melodies.metre
+        row = np.where(np.isin(metre, self.metres_), np.searchsorted(self.metres_, metre), -1)
+        opens_bar = (melodies.tick == 0) & melodies.has_metre[melodies.owner]
+        return melodies.split(
+            np.transpose(nats) / np.log(2) + self.metre_bits_[row] * opens_bar[:, None]
+        )
+
+    def expect_pitch(
+        self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
+    ) -> list[np.ndarray]:
+        """See `Composer.expect_pitch`."""
+        melodies = Melodies(pieces, written_key=True)
+        rows = melodies.last if last_only else np.arange(len(melodies.pitch))
+        near = np.exp(self._expect(self._windows(melodies)[0], style)[rows, _RHYTHMS:])
+        chances = spread_pitches(melodies, rows, near, self.opening_)
+        return list(chances[:, None]) if last_only else melodies.split(chances)

@@ -1,0 +1,1 @@
+"""The data model: pieces, corpora, bars, harmony and patterns."""

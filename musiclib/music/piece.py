@@ -1,0 +1,231 @@
+"""One piece of music. Times are in quarter notes and pitches are MIDI numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from musiclib.music import bars, harmony, melody
+from musiclib.music.errors import MAX_NOTES, MAX_QUARTERS, InputError, check_limit
+
+COLUMNS = ["onset", "duration", "pitch", "velocity", "voice"]
+NOTE = np.dtype([(name, "f8" if name in COLUMNS[:2] else "i4") for name in [*COLUMNS, "morphetic"]])
+UNSPELLED = -1
+VELOCITY = 80
+
+
+def note_array(
+    onset: Any,
+    duration: Any,
+    pitch: Any,
+    velocity: Any = VELOCITY,
+    voice: Any = 0,
+    morphetic: Any = UNSPELLED,
+) -> np.ndarray:
+    """Check columns of numbers, and pack them as notes sorted by onset and then pitch."""
+    if len(onset) == 0:
+        raise InputError("there are no pitched notes")
+    check_limit(len(onset), MAX_NOTES, "notes in a piece")
+    onset, duration, pitch = np.asarray(onset), np.asarray(duration), np.asarray(pitch)
+    if not np.isfinite(onset + duration).all() or duration.min() < 0:
+        raise InputError("every onset and duration must be a number, and no duration negative")
+    check_limit((np.abs(onset) + duration).max(), MAX_QUARTERS, "quarter notes in a piece")
+    if not (pitch.min() >= 0 and pitch.max() <= 127 and (pitch % 1 == 0).all()):
+        raise InputError("every pitch must be a whole MIDI number from 0 to 127")
+    notes = np.empty(len(onset), NOTE)
+    for name, values in zip(NOTE.names or (), (onset, duration, pitch, velocity, voice, morphetic)):
+        notes[name] = values
+    return notes[np.lexsort((notes["duration"], notes["voice"], pitch, onset))]
+
+
+def _frame(notes: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: notes[name].astype(float if name in COLUMNS[:2] else int) for name in COLUMNS}
+    )
+
+
+@dataclass(eq=False, repr=False)
+class Piece:
+    """The music as written: ties merged, and no notes from ornaments, grace notes or drums.
+
+    Attributes
+    ----------
+    array : the notes, as made by `note_array`.
+    metre, pickup : the opening metre, such as ``"3/4"``, and the time of the first downbeat.
+    bar_changes : later ``(downbeat, metre)``, wherever the metre or the bar lines shift.
+    key : the written key, such as ``"F#m"``, if the file has one.
+    voices : the voices' names; the ``voice`` column indexes them.
+    melody_voice : the voice that has the tune; by default, the one most like a tune.
+    symbols : written chord symbols, as ``(onset, text)``.
+    """
+
+    array: np.ndarray
+    id: str = "piece"
+    title: str = ""
+    label: str | None = None
+    metre: str | None = None
+    pickup: float = 0.0
+    bar_changes: bars.Grid = ()
+    key: str | None = None
+    voices: tuple[str, ...] = ()
+    melody_voice: int | None = None
+    symbols: tuple[tuple[float, str], ...] = ()
+    source: str = ""
+
+    @classmethod
+    def from_notes(
+        cls,
+        frame: pd.DataFrame,
+        id: str = "piece",
+        metre: str | None = None,
+        pickup: float = 0.0,
+        **details: Any,
+    ) -> Piece:
+        """Make a piece from columns onset, duration and pitch; velocity and voice are optional.
+
+        >>> Piece.from_notes(pd.DataFrame({"onset": [0, 1], "duration": 1, "pitch": [60, 62]}))
+        Piece('piece', 2 notes, no metre)
+        """
+        try:
+            frame = pd.DataFrame(frame)
+            if missing := [name for name in COLUMNS[:3] if name not in frame]:
+                raise InputError(f"the notes have no column {', '.join(missing)}")
+            columns = {name: frame[name].to_numpy(float) for name in COLUMNS if name in frame}
+            if not all((columns[name] >= 0).all() for name in COLUMNS[3:] if name in columns):
+                raise InputError("every velocity and voice must be a number from 0 up")
+            if metre is not None:
+                bars.parse_metre(metre)
+            if not 0 <= pickup < MAX_QUARTERS:
+                raise InputError(f"the pickup {pickup} is not a time from 0 up")
+            return cls(note_array(**columns), id=id, metre=metre, pickup=float(pickup), **details)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{id}: {error}") from None
+
+    @classmethod
+    def from_abc(cls, text: str) -> Piece:
+        """Make a piece from typed ABC. Without a ``K:`` line, it has no sharps or flats.
+
+        >>> Piece.from_abc("G2 AB c4").melody.pitch.tolist()
+        [67, 69, 71, 72]
+        """
+        from musiclib.io.formats.abc import read_typed
+
+        return read_typed(text)
+
+    @property
+    def notes(self) -> pd.DataFrame:
+        """A copy of every note: onset, duration, pitch, velocity, voice."""
+        return _frame(self.array)
+
+    @property
+    def melody(self) -> pd.DataFrame:
+        """A copy of the tune, one note at a time, with the columns of `notes`."""
+        return _frame(self.line)
+
+    @cached_property
+    def melody_rows(self) -> np.ndarray:
+        """The rows of `notes` that make up the melody."""
+        voice = self.melody_voice
+        if voice is None:
+            voice = melody.choose_voice(self.array, self.voices)
+        rows = np.flatnonzero(self.array["voice"] == voice)
+        return rows[melody.top_line(self.array[rows])]
+
+    @cached_property
+    def line(self) -> np.ndarray:
+        """The melody as an array; each note ends no later than the next begins."""
+        line = self.array[self.melody_rows]
+        room = np.diff(line["onset"], append=np.inf)
+        line["duration"] = np.where(line["duration"] > room + 1e-9, room, line["duration"])
+        return line
+
+    @property
+    def end(self) -> float:
+        """The time at which the last note stops."""
+        return float((self.array["onset"] + self.array["duration"]).max())
+
+    @property
+    def grid(self) -> bars.Grid:
+        """Where the bars fall (see `musiclib.music.bars`); empty without a metre."""
+        return [(self.pickup, self.metre), *self.bar_changes] if self.metre else []
+
+    @cached_property
+    def chords(self) -> list[tuple[float, float, tuple[int, ...]]]:
+        """The harmony as ``(onset, duration, pitch classes)``, the root or bass first.
+
+        It comes from the chord symbols, or else from the notes outside the melody.
+        """
+        if self.symbols:
+            ends = [onset for onset, _ in self.symbols[1:]] + [self.end]
+            spans = [
+                (t, end - t, harmony.chord_tones(s)) for (t, s), end in zip(self.symbols, ends)
+            ]
+            return [span for span in spans if span[1] > 0 and span[2]]
+        rest = np.delete(self.array, self.melody_rows)
+        onsets, firsts = np.unique(rest["onset"], return_index=True)
+        notes = list(zip(rest["pitch"].tolist(), (rest["onset"] + rest["duration"]).tolist()))
+        chords = []
+        sounding: list[tuple[int, float]] = []
+        for onset, following, first, last in zip(
+            onsets.tolist(), [*onsets[1:].tolist(), np.inf], firsts, [*firsts[1:], len(rest)]
+        ):
+            sounding = [note for note in sounding if note[1] > onset + 0.02] + notes[first:last]
+            tones = tuple(dict.fromkeys(pitch % 12 for pitch, _ in sorted(sounding)))
+            if len(tones) > 1:
+                chords.append((onset, min(following, max(e for _, e in sounding)) - onset, tones))
+        return chords
+
+    @property
+    def harmony(self) -> pd.DataFrame:
+        """A row a chord: onset, duration, chord (a symbol, or None), pitch_classes."""
+        written = dict(self.symbols)
+        return pd.DataFrame(
+            [(t, d, written.get(t) or harmony.name_chord(c), c) for t, d, c in self.chords],
+            columns=["onset", "duration", "chord", "pitch_classes"],
+        )
+
+    def transpose(self, semitones: int) -> Piece:
+        """The same piece in another key. Spelling is not kept."""
+        notes = self.array
+        moved = note_array(*(notes[name] + semitones * (name == "pitch") for name in COLUMNS))
+        symbols = tuple(
+            (onset, harmony.NAMES[(chord[0] + semitones) % 12] + chord[1] if chord else text)
+            for onset, text in self.symbols
+            for chord in [harmony.parse_chord(text)]
+        )
+        voice = int(self.line["voice"][0])
+        return replace(self, array=moved, key=None, symbols=symbols, melody_voice=voice)
+
+    def without_metre(self) -> Piece:
+        """The same notes with no metre, pickup or bar lines."""
+        return replace(self, metre=None, pickup=0.0, bar_changes=())
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write the piece as MIDI (``.mid``) or MusicXML (``.musicxml``)."""
+        from musiclib.io.writers.by_extension import write
+
+        write(self, path)
+
+    def to_musicxml(self, colours: Mapping[int, str] | None = None) -> str:
+        """The piece as MusicXML. `colours` maps rows of `notes` to colours such as "#0072B2"."""
+        from musiclib.io.writers.musicxml import dumps
+
+        return dumps(self, colours).decode()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what is cached, so that equal pieces travel and hash alike."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _repr_html_(self) -> str:
+        from musiclib.display.notation import player
+
+        return player(self)
+
+    def __repr__(self) -> str:
+        return f"Piece({self.id!r}, {len(self.array)} notes, {self.metre or 'no metre'})"

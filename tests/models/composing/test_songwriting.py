@@ -1,0 +1,88 @@
+"""New tunes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from conftest import melody_of, triples
+from hypothesis import given
+from hypothesis import strategies as st
+
+import musiclib as ml
+from musiclib.metrics.tunes import longest_shared_run
+from musiclib.music import bars, harmony
+
+
+@given(
+    label=st.sampled_from(["jig", "reel", "strathspey"]),
+    count=st.integers(1, 18),
+    key=st.sampled_from(["D", "Bb", "F#m", "A dorian"]),
+    seed=st.integers(0, 99),
+)
+def test_tunes_fill_their_bars_and_come_to_rest(classifier, label, count, key, seed):
+    tune = classifier.compose(label, bars=count, key=key, random_state=seed)
+    notes = tune.melody
+    assert notes.duration.sum() == pytest.approx(count * bars.bar_length(tune.metre))
+    assert np.ptp(notes.pitch) <= 19
+    assert notes.pitch.iloc[-1] % 12 == harmony.parse_key(key)[0]
+    assert notes.duration.iloc[-1] >= 1
+
+
+@pytest.mark.parametrize("label", ["jig", "reel"])
+def test_dance_tunes_are_aabb(classifier, label):
+    tune = classifier.compose(label, bars=32, random_state=0)
+    part = tune.melody.onset // (tune.end / 4)
+    a, a_again, b, b_again = (list(tune.melody.pitch[part == at]) for at in range(4))
+    assert a == a_again != b and b[: len(b_again)] == b_again
+
+
+def test_tunes_are_new_and_of_their_class(classifier, dances):
+    tunes = [t for c in classifier.classes_ for t in classifier.compose_many(c, 7, random_state=0)]
+    judge = ml.ComposerClassifier().fit(dances[1::2], dances.labels[1::2])
+    assert judge.score(tunes, [tune.label for tune in tunes]) >= 0.9
+    assert longest_shared_run(dances, tunes).max() < 25
+    copied = melody_of([30, *dances[0].melody.pitch[10:40] + 2, 30])
+    assert longest_shared_run(dances, [copied]).tolist() == [30]
+
+
+def test_temperature_and_seed(classifier):
+    def leaps(temperature):
+        tunes = classifier.compose_many("jig", 6, temperature=temperature, random_state=0)
+        return np.mean([np.abs(np.diff(tune.melody.pitch)).mean() for tune in tunes])
+
+    assert leaps(0.5) < leaps(3)
+    first, same, other = (classifier.compose("jig", random_state=seed).notes for seed in (1, 1, 2))
+    assert first.equals(same) and not first.equals(other)
+
+
+@pytest.mark.parametrize(
+    "text", ["M:6/8\nK:D\nA|dfa", "M:6/8\nK:G\nGAB d2", "K:G\nGAB dBG|c3 B3|A"]
+)
+def test_an_opening_is_continued(classifier, text):
+    opening = ml.Piece.from_abc(text)
+    tune = classifier.compose("jig", bars=8, opening=opening, random_state=0)
+    np.testing.assert_allclose(triples(tune.melody)[: len(opening.notes)], triples(opening.notes))
+    assert tune.melody.duration.sum() == pytest.approx(opening.pickup + 24)
+    assert tune.key == opening.key
+
+
+def test_chords_only_where_the_corpus_has_them(classifier, dances):
+    jigs = [piece for piece in dances if piece.label == "jig"]
+    symbols = tuple((3.0 * bar, ["G", "C", "D7"][bar % 3]) for bar in range(16))
+    in_g = [replace(p.transpose((7 - p.line["pitch"][-1]) % 12), symbols=symbols) for p in jigs]
+    tune = (
+        ml.ComposerClassifier()
+        .fit(in_g, ["jig"] * len(jigs))
+        .compose("jig", key="D", random_state=0)
+    )
+    assert tune.harmony.chord.iloc[-1] == "D" and {"G", "A7"} <= set(tune.harmony.chord)
+    assert tune.harmony.duration.sum() == tune.end and set(tune.notes.voice) == {0, 1}
+    assert classifier.compose("jig").harmony.empty
+
+
+@pytest.mark.parametrize(
+    "options", [{"label": "polka"}, {"bars": 0}, {"bars": 10**6}, {"temperature": 0}, {"key": "H7"}]
+)
+def test_bad_requests(classifier, options):
+    with pytest.raises(ml.InputError):
+        classifier.compose(**{"label": "jig"} | options)
