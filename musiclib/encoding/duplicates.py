@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from zlib import crc32
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from musiclib.encoding.hashing import run_hashes
 from musiclib.music.corpus import as_pieces
@@ -40,6 +38,9 @@ def duplicate_groups(pieces: Iterable[Piece], *, share: float = 0.5) -> np.ndarr
     Two melodies are joined if they open with the same 16 intervals, or if `share` of the
     shorter one's runs of 8 intervals (and a quarter of the longer one's) are in the other.
     """
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
     melodies = [interval_codes(piece) for piece in as_pieces(pieces)]
     count = len(melodies)
     if not count:

@@ -5,7 +5,8 @@ keys stands for "none".
 """
 
 import numpy as np
-from numba import njit
+
+from musiclib.encoding.kernels import kernel
 
 MULTIPLIER = 0x5851F42D4C957F2D  # Knuth's, for MMIX: it mixes a key into all 64 bits
 _BASE = 1_000_003  # a prime above the values that are linked
@@ -25,7 +26,7 @@ def run_hashes(values: np.ndarray, size: int) -> np.ndarray:
     return link(*(values[offset : offset + count] for offset in range(size))).view(np.uint64)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def slot_for(key: int, known: np.ndarray, slots: np.ndarray) -> int:
     """The slot that holds a key, or the empty one where it would go."""
     slot = key & (len(slots) - 1)
@@ -34,13 +35,13 @@ def slot_for(key: int, known: np.ndarray, slots: np.ndarray) -> int:
     return slot
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def find(key: int, known: np.ndarray, slots: np.ndarray) -> int:
     """A key's position in `known`, or 0."""
     return slots[slot_for(key, known, slots)]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def slots_of(known: np.ndarray) -> np.ndarray:
     """A table of the positions of distinct keys, at most a quarter full."""
     slots = np.zeros(1 << int(np.log2(len(known) + 256) + 3), np.int32)

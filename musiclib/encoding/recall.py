@@ -1,13 +1,14 @@
 """What a listener recalls at each note: where the tune went when it was last at such a place."""
 
 import numpy as np
-from numba import njit
+
+from musiclib.encoding.kernels import kernel
 
 MEMORY = 300  # notes
 CUES = 14
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def recall(
     pitch: np.ndarray,
     origin: np.ndarray,

@@ -3,14 +3,14 @@
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from musiclib.encoding.kernels import kernel
 from musiclib.music import bars
 
 TICKS = 24  # to a quarter note
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sounding(clock: np.ndarray, first: np.ndarray, lag: np.ndarray) -> np.ndarray:
     """The last note at or before `lag` ticks ago, or -1 if that is before the note's `first`."""
     rows, row = np.empty(len(clock), np.int64), -1
@@ -24,7 +24,7 @@ def sounding(clock: np.ndarray, first: np.ndarray, lag: np.ndarray) -> np.ndarra
     return rows
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def echoes(
     clock: np.ndarray, first: np.ndarray, pitch: np.ndarray, unit: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
@@ -46,7 +46,7 @@ def metre_facts(metre: str) -> tuple[float, ...]:
     return (100 * count + unit, *bars.pulses(metre))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def accents(opening: np.ndarray, places: tuple, pulses: np.ndarray) -> tuple:
     """From `bars.Places` and each entry's pulses: every note's tick and strength, the first note
     of its bar, and that bar's number among those with notes. `opening` marks a piece's first."""

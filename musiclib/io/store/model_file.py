@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from musiclib.io.store import version_1_features
 from musiclib.io.store.files import PathName, blaming, write_bytes
 from musiclib.music.errors import MAX_ZIP_BYTES, InputError, check_limit
 
@@ -86,6 +87,10 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
         raise InputError(f"it holds a {str(name)[:40]!r}, which is not a musiclib model")
     model = getattr(import_module(f"musiclib.{_CLASSES[name]}"), name)(**_decode(settings, archive))
     vars(model).update(_decode(learned, archive))
+    if name == "MotifFinder":
+        version_1_features.name_finder_features(vars(model))
+    if name == "PatternRanker":
+        version_1_features.name_ranker_features(vars(model))
     return model
 
 

@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import gammaln
 
 from musiclib.encoding.hashing import link
+from musiclib.encoding.kernels import columns, kernel
 from musiclib.encoding.streams import Layer, layers
 from musiclib.models.discovery.event_cues import (
     AT_END,
+    AT_START,
     OF_OCCURRENCE,
     SAMPLE,
     Events,
@@ -29,6 +30,12 @@ _OF_PIECE = names("""layer, level, texture, piece size, repeated at once, count 
 _OF_SETTINGS = names("""settings, share of settings, ways in, ways out, transpositions, phases,
     forms, first bar, early count, new at first, new before first""")
 CUES = (*OF_OCCURRENCE, *_OF_REPEATS, *_OF_PIECE, *_OF_SETTINGS)
+_AT = columns(CUES)
+_SHARES_OF_PAIRS = tuple(
+    CUES.index(name)
+    for name in names("""back to back, same before, same after, exact, untransposed, same beat,
+        streams, whole bars, tight, inner break""")
+)
 _SETTING = 8  # events on each side that make an occurrence's setting
 
 
@@ -46,7 +53,7 @@ class Repeats(NamedTuple):
         return self.cues[:, CUES.index(name)]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _of_repeats(
     starts: np.ndarray,
     bounds: np.ndarray,
@@ -67,37 +74,41 @@ def _of_repeats(
             earliest, latest = min(earliest, onset[y]), max(latest, onset[y])
             apart = abs(onset[y] - onset[x])
             spacing = min(spacing, apart)
-            row[7] += abs(y - x - n) <= 1
-            row[9] += x > 0 and tokens[x - 1] == tokens[y - 1]
-            row[10] += tokens[x + n - 1] == tokens[y + n - 1]
-            row[11] += sums[x + n - 1] - sums[y + n - 1] == (sums[x] - sums[y]) * powers[n - 1]
-            row[12] += (pitch[x] - pitch[y]) % 12 == 0
-            row[13] += (apart + 0.02) % bar < 0.04
-            row[14] += stream[x] != stream[y]
+            row[_AT.back_to_back] += abs(y - x - n) <= 1
+            row[_AT.same_before] += x > 0 and tokens[x - 1] == tokens[y - 1]
+            row[_AT.same_after] += tokens[x + n - 1] == tokens[y + n - 1]
+            row[_AT.exact] += (
+                sums[x + n - 1] - sums[y + n - 1] == (sums[x] - sums[y]) * powers[n - 1]
+            )
+            row[_AT.untransposed] += (pitch[x] - pitch[y]) % 12 == 0
+            row[_AT.same_beat] += (apart + 0.02) % bar < 0.04
+            row[_AT.streams] += stream[x] != stream[y]
             span = onset[x + n - 1] + gap[x + n - 1] - onset[x]
-            row[19] += (span + 0.02) % (bar / 2 if bar == 4 else bar) < 0.04
-            row[20] += apart <= 2.02 * span
-            row[21] += pause[x + n - 1] - pause[x : x + n - 1].max() if p < SAMPLE else row[21] / p
-            row[23] += apart > 16 * bar
-        row[7:15] /= pairs
-        row[19:22] /= pairs
-        row[0], row[1], row[2], row[3] = n, len(own), time, time / bar
-        row[4], row[5], row[6] = (
-            n * len(own) / len(onset),
-            (earliest - begin) / whole,
-            (latest - earliest) / whole,
-        )
-        row[8], row[18] = spacing / time, time / whole
-        row[15] = gap[a : a + n - 1].max() / gap[a + n - 1]
-        row[16] = pitch[a : a + n].max() - pitch[a : a + n].min()
+            row[_AT.whole_bars] += (span + 0.02) % (bar / 2 if bar == 4 else bar) < 0.04
+            row[_AT.tight] += apart <= 2.02 * span
+            if p < SAMPLE:
+                row[_AT.inner_break] += pause[x + n - 1] - pause[x : x + n - 1].max()
+            else:
+                row[_AT.inner_break] += row[_AT.inner_break] / p
+            row[_AT.bars_apart] += apart > 16 * bar
+        for share in _SHARES_OF_PAIRS:
+            row[share] /= pairs
+        row[_AT.events], row[_AT.count] = n, len(own)
+        row[_AT.time], row[_AT.bars] = time, time / bar
+        row[_AT.coverage] = n * len(own) / len(onset)
+        row[_AT.first_place] = (earliest - begin) / whole
+        row[_AT.spread] = (latest - earliest) / whole
+        row[_AT.spacing], row[_AT.share_of_piece] = spacing / time, time / whole
+        row[_AT.longest_inner_gap] = gap[a : a + n - 1].max() / gap[a + n - 1]
+        row[_AT.range] = pitch[a : a + n].max() - pitch[a : a + n].min()
         for lag in range(1, min(n // 2 + 1, 9)):  # how far it only repeats a smaller figure
             same = 0
             for note in range(a, a + min(n - 1 - lag, 32)):
                 same += tokens[note] == tokens[note + lag]
-            row[17] = max(row[17], same / max(min(n - 1 - lag, 32), 2))
+            row[_AT.period] = max(row[_AT.period], same / max(min(n - 1 - lag, 32), 2))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _kinds(values: np.ndarray) -> int:
     values.sort()
     kinds = 1
@@ -106,7 +117,7 @@ def _kinds(values: np.ndarray) -> int:
     return kinds
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _of_settings(
     starts: np.ndarray, bounds: np.ndarray, size: np.ndarray, events: tuple, out: np.ndarray
 ) -> None:
@@ -116,24 +127,27 @@ def _of_settings(
     longer passage does.
     """
     bars, pitch, phase, tokens, news, (sums, powers) = events
-    facts = np.empty((6, 4 * SAMPLE), np.int64)
+    setting, way_in, way_out, key, place, form = np.empty((6, 4 * SAMPLE), np.int64)
     for at in range(len(size)):
-        own, n = starts[bounds[at] : bounds[at + 1]], size[at]
-        first = own[bars[own].argmin()]
-        some = own[: 4 * SAMPLE]
-        for p, start in enumerate(some):
+        own, n, row = starts[bounds[at] : bounds[at + 1]], size[at], out[at]
+        first, some = own[bars[own].argmin()], min(len(own), 4 * SAMPLE)
+        for p, start in enumerate(own[:some]):
             low, high = max(start - _SETTING, 0), min(start + n - 1 + _SETTING, len(tokens))
-            facts[0, p] = sums[high] - sums[low] * powers[high - low]
-            facts[1, p], facts[2, p] = tokens[start - 1], tokens[start + n - 1]
-            facts[3, p], facts[4, p] = pitch[start], phase[start]
-            facts[5, p] = sums[start + n - 1] - sums[start] * powers[n - 1]
-            out[at, 8] += bars[start] < bars[first] + 8
-        out[at, 0] = settings = _kinds(facts[0, : len(some)])
-        out[at, 1] = settings / len(some)
-        for fact in range(1, 6):
-            out[at, 1 + fact] = _kinds(facts[fact, : len(some)]) / settings
-        out[at, 7], out[at, 9] = bars[first], news[first : first + max(n - 3, 1)].mean()
-        out[at, 10] = news[max(first - 6, 0) : first].sum()
+            setting[p] = sums[high] - sums[low] * powers[high - low]
+            way_in[p], way_out[p] = tokens[start - 1], tokens[start + n - 1]
+            key[p], place[p] = pitch[start], phase[start]
+            form[p] = sums[start + n - 1] - sums[start] * powers[n - 1]
+            row[_AT.early_count] += bars[start] < bars[first] + 8
+        row[_AT.settings] = settings = _kinds(setting[:some])
+        row[_AT.share_of_settings] = settings / some
+        row[_AT.ways_in] = _kinds(way_in[:some]) / settings
+        row[_AT.ways_out] = _kinds(way_out[:some]) / settings
+        row[_AT.transpositions] = _kinds(key[:some]) / settings
+        row[_AT.phases] = _kinds(place[:some]) / settings
+        row[_AT.forms] = _kinds(form[:some]) / settings
+        row[_AT.first_bar] = bars[first]
+        row[_AT.new_at_first] = news[first : first + max(n - 3, 1)].mean()
+        row[_AT.new_before_first] = news[max(first - 6, 0) : first].sum()
 
 
 def _news(layer: Layer) -> np.ndarray:
@@ -177,19 +191,20 @@ def salience(cues: np.ndarray) -> np.ndarray:
 def _repeats(layer: Layer, piece: Piece, pulse: Pulse) -> Repeats:
     """A layer's candidates, with the cues that need no other layer."""
     first, last, _ = events = event_cues(layer, piece, pulse)
-    opens = (first[:, 0] > 0.3) | (first[:, 1] > 0.2) | (first[:, 4] > 0.9)
-    closes = (last[:, 0] > 0.3) | (last[:, 1] > 0.2) | (last[:, 5] > 0.9)
+    start, end = dict(zip(AT_START, first.T)), dict(zip(AT_END, last.T))
+    opens = (start["gap before"] > 0.3) | (start["rest before"] > 0.2) | (start["bar"] > 0.9)
+    closes = (end["last gap"] > 0.3) | (end["rest after"] > 0.2) | (end["next bar"] > 0.9)
     own, tokens, column = find(layer, opens, closes), layer.tokens(1), CUES.index
     runs, counts = (own.starts, own.bounds, own.size), np.diff(own.bounds)
     cues = np.zeros((len(own.size), len(CUES)), np.float32)
     cues[:, : len(OF_OCCURRENCE)] = mean_cues(*runs, events)
-    pause, exact = last[:, AT_END.index("break after")].copy(), prefix_hashes(layer.tokens(0))
+    pause, exact = end["break after"].copy(), prefix_hashes(layer.tokens(0))
     facts = (layer.onset, layer.gap, layer.pitch, layer.stream, tokens, pause, exact)
-    _of_repeats(*runs, facts, float(pulse.bar), cues[:, column(_OF_REPEATS[0]) :])
+    _of_repeats(*runs, facts, float(pulse.bar), cues)
     bars = (layer.onset - piece.array["onset"][0]) / pulse.bar
     phase = np.round(bars * 48).astype(int) % 48
     around = (bars, layer.pitch, phase, tokens, _news(layer), prefix_hashes(tokens))
-    _of_settings(*runs, around, cues[:, column(_OF_SETTINGS[0]) :])
+    _of_settings(*runs, around, cues)
     # How often the same first occurrence recurs at the loosest level that has it.
     span = own.starts * 64 + np.repeat(np.minimum(own.size, 63), counts)
     _, same = np.unique(span, return_inverse=True)

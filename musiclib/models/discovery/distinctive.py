@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy.stats import hypergeom
 
 from musiclib.encoding.events import Events, events
+from musiclib.encoding.kernels import kernel
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
@@ -21,7 +21,7 @@ MAX_PATTERNS = 300_000  # frequent patterns that a search may examine
 Features = tuple[tuple[int, int, int], ...]  # (event, viewpoint, value), in order
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _refine(
     places: np.ndarray, values: np.ndarray, owner: np.ndarray, inside: int, least: int, kinds: int
 ) -> tuple:
@@ -79,7 +79,7 @@ def _search(
     return found, examined
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _most_general(grids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Which patterns (events, viewpoints; -1 for none; fewest values first) hold no other."""
     kept = [0][:0]

@@ -1,10 +1,10 @@
 """What each event says as the first of a pattern, as its last, and from within it."""
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from musiclib.encoding.hashing import link
+from musiclib.encoding.kernels import kernel
 from musiclib.encoding.streams import Layer
 from musiclib.music.bars import bar_length
 from musiclib.music.piece import Piece
@@ -123,7 +123,7 @@ def event_cues(layer: Layer, piece: Piece, pulse: Pulse) -> Events:
     return opening, closing, np.cumsum(inner, axis=0) - inner
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def mean_cues(
     starts: np.ndarray, bounds: np.ndarray, size: np.ndarray, events: Events
 ) -> np.ndarray:

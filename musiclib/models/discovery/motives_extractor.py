@@ -4,8 +4,8 @@ Repeats are diagonal paths in a self-similarity matrix of chroma frames.
 """
 
 import numpy as np
-from numba import njit
 
+from musiclib.encoding.kernels import kernel
 from musiclib.music.errors import InputError
 from musiclib.music.pattern import Pattern
 from musiclib.music.piece import Piece
@@ -28,7 +28,7 @@ def chromagram(piece: Piece, hop: float) -> np.ndarray:
     return chroma / np.maximum(np.linalg.norm(chroma, axis=1, keepdims=True), 1e-9)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def self_similarity(chroma: np.ndarray, window: int) -> np.ndarray:
     """The best, over 12 transpositions, of the cosines averaged along `window` diagonal cells.
 
@@ -59,7 +59,7 @@ def self_similarity(chroma: np.ndarray, window: int) -> np.ndarray:
     return matrix
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _paths(matrix: np.ndarray, threshold: float, shortest: int, tolerance: int) -> list:
     """Runs above the main diagonal that dip below the threshold for at most `tolerance` cells."""
     paths = [(0.0, 0, 0, 0)][:0]

@@ -7,15 +7,14 @@ from typing import Self
 
 import numpy as np
 from scipy.special import expit
-from sklearn.base import BaseEstimator
 
 from musiclib.metrics.patterns import Occurrences, matches, pattern_f1
 from musiclib.models.discovery.cues import CUES, Repeats, describe
 from musiclib.models.discovery.repeats import LONGEST, Candidates, prefix_hashes, window_hashes
 from musiclib.models.discovery.shortlist import REDUNDANT, choose, incidence
-from musiclib.models.discovery.variants import Variants
+from musiclib.models.discovery.variants import EVIDENCE, Variants
 from musiclib.models.learning.boosted_trees import Forest
-from musiclib.models.learning.estimator import check_fitted
+from musiclib.models.learning.estimator import Estimator, check_fitted
 from musiclib.music.errors import InputError
 from musiclib.music.pattern import Pattern, Points
 from musiclib.music.piece import Piece
@@ -99,10 +98,10 @@ def lessons(piece: Piece, reference: Sequence[Points]) -> Lessons:
     return Lessons(candidates, _variant_lessons(described, answers, f1), _form(described))
 
 
-def _learn(examples: list[Examples], trees: int, rate: float) -> Forest:
+def _learn(features: Sequence[str], examples: list[Examples], trees: int, rate: float) -> Forest:
     evidence, f1, weight = (np.concatenate(part) for part in zip(*examples))
     return Forest.learn(
-        evidence, f1, weight / weight.mean(), max_iter=trees, learning_rate=rate, **_TREES
+        features, evidence, f1, weight / weight.mean(), max_iter=trees, learning_rate=rate, **_TREES
     )
 
 
@@ -112,7 +111,7 @@ def _only_within(motif: Pattern, section: Pattern) -> bool:
     return len(motif.rows) <= len(section.rows) and bool(inside.mean() > 0.9)
 
 
-class PatternRanker(BaseEstimator):
+class PatternRanker(Estimator):
     """Learns from annotated pieces which repeats an analyst would mark.
 
     Analyses come at two scales. In a short or sectional piece they mark themes and whole
@@ -127,10 +126,12 @@ class PatternRanker(BaseEstimator):
         from sklearn.linear_model import LogisticRegression
 
         self.forests_ = {
-            scale: _learn([piece.candidates for piece in pieces], 250, 0.06)
+            scale: _learn(CUES, [piece.candidates for piece in pieces], 250, 0.06)
             for scale, pieces in (("sections", sections), ("motifs", motifs))
         }
-        self.variants_ = _learn([piece.variants for piece in [*sections, *motifs]], 150, 0.08)
+        self.variants_ = _learn(
+            EVIDENCE, [piece.variants for piece in [*sections, *motifs]], 150, 0.08
+        )
         forms = [piece.form for piece in [*sections, *motifs]]
         gate = LogisticRegression(C=10, class_weight="balanced")
         gate.fit(forms, [False] * len(sections) + [True] * len(motifs))
@@ -138,13 +139,13 @@ class PatternRanker(BaseEstimator):
         return self
 
     def _accept(self, variants: Variants) -> np.ndarray:
-        expected = self.variants_.predict(variants.evidence())
+        expected = self.variants_.predict(EVIDENCE, variants.evidence())
         return expected >= min(_TAKEN, np.sort(expected)[-2])
 
     def _score(self, scale: str, cues: np.ndarray, events: int = 0) -> np.ndarray:
         """Nothing for a candidate of fewer `events`."""
         scores, rows = np.zeros(len(cues)), cues[:, CUES.index("events")] >= events
-        expected = self.forests_[scale].predict(cues[rows]).clip(1e-6)
+        expected = self.forests_[scale].predict(CUES, cues[rows]).clip(1e-6)
         scores[rows] = expected * cues[rows, CUES.index("salience")] ** 0.2
         return scores
 

@@ -5,9 +5,9 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
-from numba import njit
 
 from musiclib.encoding.hashing import MULTIPLIER
+from musiclib.encoding.kernels import kernel
 from musiclib.encoding.streams import Layer
 
 SHORTEST, LONGEST = 3, 28  # events in a motif; longer runs are found as sections
@@ -41,7 +41,7 @@ class Candidates:
         return Candidates(self.starts[places], bounds, self.size[rows], self.level[rows])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def apart(starts: np.ndarray, size: int) -> np.ndarray:
     """Sorted starts, less those that share more than one event with the one before."""
     kept, count = np.empty_like(starts), 0
@@ -52,7 +52,7 @@ def apart(starts: np.ndarray, size: int) -> np.ndarray:
     return kept[:count]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _bounded(neighbours: np.ndarray, cue: np.ndarray, places: np.ndarray, cued: np.ndarray) -> bool:
     """Whether the occurrences differ at this edge, or mostly meet a break in the music there."""
     differ, breaks = False, 0
@@ -62,7 +62,7 @@ def _bounded(neighbours: np.ndarray, cue: np.ndarray, places: np.ndarray, cued: 
     return differ or 2 * breaks > len(places)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _motifs(tokens: np.ndarray, opens: np.ndarray, closes: np.ndarray) -> tuple:
     """Starts, counts and sizes of recurring runs, by splitting groups on one more token."""
     order = np.arange(len(tokens))
@@ -93,7 +93,7 @@ def _motifs(tokens: np.ndarray, opens: np.ndarray, closes: np.ndarray) -> tuple:
     return np.array(starts), np.array(counts), np.array(sizes)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def prefix_hashes(tokens: np.ndarray) -> tuple:
     """With these, ``sums[b] - sums[a] * powers[b - a]`` is a hash of ``tokens[a:b]``."""
     sums, powers = np.zeros(len(tokens) + 1, np.int64), np.ones(len(tokens) + 1, np.int64)
@@ -109,7 +109,7 @@ def window_hashes(prefixes: tuple[np.ndarray, np.ndarray], length: int) -> np.nd
     return sums[length:] - sums[:-length] * powers[length]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _runs(tokens: np.ndarray, hashes: np.ndarray) -> list:
     """Maximal repeats as (tokens, first start, second start), from near pairs of equal seeds."""
     order, runs = np.argsort(hashes, kind="mergesort"), [(0, 0, 0)][:0]

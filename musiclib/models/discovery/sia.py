@@ -7,9 +7,9 @@ pitch, packed into one integer so that translating it is one addition.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from musiclib.encoding.hashing import MULTIPLIER, find, slots_of
+from musiclib.encoding.kernels import kernel
 from musiclib.encoding.streams import staff_positions
 from musiclib.music.errors import InputError
 from musiclib.music.pattern import Pattern
@@ -46,7 +46,7 @@ def note_points(piece: Piece, pitch: str = "morphetic") -> np.ndarray:
     return np.round((onsets - onsets[0]) * _TICKS).astype(np.int64) * _PITCHES + heights % 512
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _vectors(points: np.ndarray) -> np.ndarray:
     table, at = np.empty(len(points) * (len(points) - 1) // 2, np.int64), 0
     for first in range(len(points)):
@@ -56,7 +56,7 @@ def _vectors(points: np.ndarray) -> np.ndarray:
     return table
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _groups(table: np.ndarray) -> np.ndarray:
     starts = [
         at for at in range(len(table)) if not at or table[at] >> _INDEX != table[at - 1] >> _INDEX
@@ -65,12 +65,12 @@ def _groups(table: np.ndarray) -> np.ndarray:
     return np.array(starts)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _members(points: np.ndarray, table: np.ndarray, bounds: np.ndarray, group: int) -> np.ndarray:
     return points[table[bounds[group] : bounds[group + 1]] & ((1 << _INDEX) - 1)]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _shapes(points: np.ndarray, table: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """A hash of each maximal pattern that translation does not change."""
     shapes, mask = np.zeros(len(bounds) - 1, np.int64), (1 << _INDEX) - 1
@@ -82,7 +82,7 @@ def _shapes(points: np.ndarray, table: np.ndarray, bounds: np.ndarray) -> np.nda
     return shapes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _translators(pattern: np.ndarray, index: tuple) -> np.ndarray:
     """Every vector that keeps a pattern among the points. Only starts of its widest vector can."""
     points, table, bounds, vectors, known, slots = index
@@ -99,13 +99,13 @@ def _translators(pattern: np.ndarray, index: tuple) -> np.ndarray:
     return found[:count]
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _scatter(point: int) -> int:
     mixed = point * MULTIPLIER
     return mixed ^ (mixed >> 32)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _tec(code: int, index: tuple) -> tuple:
     """The class of group ``code // 2``; for an odd code, with pattern and translators swapped."""
     pattern = _members(index[0], index[1], index[2], code // 2)
@@ -113,7 +113,7 @@ def _tec(code: int, index: tuple) -> tuple:
     return (pattern[0] + translators, pattern - pattern[0]) if code % 2 else (pattern, translators)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _measure(groups: np.ndarray, index: tuple, only_best: bool) -> np.ndarray:
     """For each class and its conjugate: compression ratio, compactness, coverage and size.
 
@@ -154,7 +154,7 @@ def _measure(groups: np.ndarray, index: tuple, only_best: bool) -> np.ndarray:
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _worthwhile(codes: np.ndarray, index: tuple) -> list:
     """In the given order, the classes that cover as many new points as it takes to write them."""
     points, _, bounds, _, known, slots = index

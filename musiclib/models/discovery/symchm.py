@@ -12,10 +12,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from musiclib.encoding.streams import layers
-from musiclib.models.learning.estimator import check_fitted
+from musiclib.models.learning.estimator import Estimator, check_fitted
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.pattern import Pattern
@@ -32,7 +31,7 @@ def _events(pieces: Sequence[Piece]) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([top.pitch for top in tops]), streams
 
 
-class SymCHM(BaseEstimator):
+class SymCHM(Estimator):
     """Learns a hierarchy of parts from one piece or a corpus, and finds them in a piece.
 
     Parameters

@@ -3,19 +3,27 @@
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
+from musiclib.encoding.kernels import kernel
 from musiclib.models.discovery.cues import CUES, Repeats
-from musiclib.models.discovery.event_cues import AT_END, AT_START, mean_cues, names
+from musiclib.models.discovery.event_cues import AT_END, AT_START, OF_OCCURRENCE, mean_cues, names
 
 _LOOSEST, _MOST_MISSES = 0.55, 100  # the share of its moves that a run may miss, and their number
 _PLAIN = 0.25  # the share that it may miss where no model judges it
 _MOST = 300  # varied occurrences of a pattern
 _OF_PATTERN = names("""events, count, level, layer, settings, coverage, exact, same beat, period,
     beyond chance, bars""")
+EVIDENCE = (
+    *names("""misses, wrong steps, wrong directions, wrong lengths, longest match, opening match,
+        found already, usual phase, usual stream, time to the nearest, time since the first,
+        rank by count, rank, runs, time taken, unlike at start, unlike at end, unlike within"""),
+    *OF_OCCURRENCE,
+    *(f"{name}, against the pattern's" for name in OF_OCCURRENCE),
+    *(f"the pattern's {name}" for name in _OF_PATTERN),
+)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _misses(steps: np.ndarray, rhythm: np.ndarray, starts: np.ndarray, size: int) -> np.ndarray:
     """How each run differs from the nearest of a few occurrences, in shares of its moves.
 
@@ -43,7 +51,7 @@ def _misses(steps: np.ndarray, rhythm: np.ndarray, starts: np.ndarray, size: int
     return out / (size - 1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _first_come(starts: np.ndarray, size: int) -> np.ndarray:
     """The starts, less those that share more than one event with an earlier one in the list."""
     taken, kept = np.zeros(starts.max() + size, np.bool_), np.zeros(len(starts), np.bool_)
@@ -76,7 +84,7 @@ class Variants:
         return self.is_own | (self.misses[:, 0] <= _PLAIN - 0.15 / (self.size - 1))
 
     def evidence(self) -> np.ndarray:
-        """A row a run: its misses, where it lies, and its cues beside the candidate's."""
+        """A row of `EVIDENCE` a run: its misses, its place, and its cues beside the pattern's."""
         (layer, _, cues, events, phase), starts, own = self.repeats, self.starts, self.own
         count, usual, onset = len(starts), cues[self.candidate], layer.onset
         mine = mean_cues(starts, np.arange(count + 1), np.full(count, self.size), events)

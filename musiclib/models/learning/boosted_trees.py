@@ -1,13 +1,16 @@
 """Boosted trees, trained by scikit-learn and kept as plain arrays so that they can be saved."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from musiclib.encoding.kernels import kernel
+from musiclib.music.errors import InputError
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sum_of_leaves(
     rows: np.ndarray, roots: np.ndarray, links: np.ndarray, values: np.ndarray, depth: int
 ) -> np.ndarray:
@@ -35,16 +38,20 @@ class Forest:
     values: np.ndarray  # a split's threshold, or a leaf's value
     depth: int
     base: float
+    features: tuple[str, ...] = ()  # the names of the columns that it learned from
 
     @classmethod
     def learn(
         cls,
+        features: Sequence[str],
         rows: np.ndarray,
         targets: np.ndarray,
         weights: np.ndarray | None = None,
         **settings: Any,
     ) -> "Forest":
         """Fit log-odds to True and False, or else the mean of numbers."""
+        if rows.shape[1] != len(features):
+            raise ValueError(f"{rows.shape[1]} columns have {len(features)} names")
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
         from threadpoolctl import threadpool_limits
 
@@ -57,6 +64,7 @@ class Forest:
             model = kind(early_stopping=False, random_state=0, **settings).fit(
                 rows, targets, weights
             )
+        # scikit-learn has no public way to these trees, so pyproject.toml bounds its version.
         trees = [stage[0].nodes for stage in model._predictors]
         sizes = [len(tree) for tree in trees]
         roots, nodes = np.cumsum([0, *sizes[:-1]]), np.concatenate(trees)
@@ -69,9 +77,14 @@ class Forest:
             np.where(leaf, nodes["value"], nodes["num_threshold"]),
             int(nodes["depth"].max()),
             float(model._baseline_prediction.item()),
+            tuple(features),
         )
 
-    def predict(self, rows: np.ndarray) -> np.ndarray:
-        """Log-odds or means, for finite rows."""
+    def predict(self, features: Sequence[str], rows: np.ndarray) -> np.ndarray:
+        """Log-odds or means, for finite rows. Their columns are found by name."""
+        if tuple(features) != self.features:
+            if gone := [name for name in self.features if name not in features]:
+                raise InputError(f"the model needs the feature {gone[0]!r}; fit it again")
+            rows = rows[:, [features.index(name) for name in self.features]]
         rows = np.ascontiguousarray(rows, dtype=np.float64)
         return self.base + _sum_of_leaves(rows, self.roots, self.links, self.values, self.depth)

@@ -6,10 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
-from sklearn.base import BaseEstimator
 
 from musiclib.models.learning.boosted_trees import Forest
-from musiclib.models.learning.estimator import check_fitted
+from musiclib.models.learning.estimator import Estimator, check_fitted
 from musiclib.models.motifs.transfer import EVIDENCE, candidates
 from musiclib.models.relatives.alignment import Tunes, shifted
 from musiclib.models.relatives.tune_index import TuneIndex
@@ -33,7 +32,7 @@ _RULE |= {"best: fit": 1.7, "best: place apart": -3.2}
 _RULE_BASE = -3.6
 
 
-class MotifFinder(BaseEstimator):
+class MotifFinder(Estimator):
     """Finds marked motifs in other songs, in any key, with or without a metre.
 
     A song is aligned with its nearest examples, whose motifs are carried over as candidates.
@@ -91,7 +90,7 @@ class MotifFinder(BaseEstimator):
         self.forests_ = []
         if min(exact.sum(), (~right).sum()) >= _ENOUGH:
             self.forests_ = [
-                Forest.learn(table, answers, None, **_TREES) for answers in (right, exact)
+                Forest.learn(EVIDENCE, table, answers, None, **_TREES) for answers in (right, exact)
             ]
         kinship = [self._kinship(similarity) for similarity in strangers]
         trust = len(kinship) / (len(kinship) + 10)
@@ -110,7 +109,7 @@ class MotifFinder(BaseEstimator):
     def _score(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The probability that each candidate is right, and a merit that favours exact bounds."""
         if self.forests_:
-            right, exact = (expit(forest.predict(evidence)) for forest in self.forests_)
+            right, exact = (expit(forest.predict(EVIDENCE, evidence)) for forest in self.forests_)
             return expit(_DOUBT[0] * logit(right) + _DOUBT[1]), exact + 0.05 * right
         odds = _RULE_BASE + evidence @ np.array([_RULE.get(name, 0) for name in EVIDENCE])
         return expit(odds), odds

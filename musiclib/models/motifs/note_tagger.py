@@ -1,18 +1,16 @@
 """The improved tagger: a bidirectional LSTM over several viewpoints of each note."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from musiclib.encoding.duplicates import in_learning_order
 from musiclib.encoding.viewpoints import Melodies
-from musiclib.models.learning.estimator import check_fitted
-from musiclib.models.neural.lstm_layer import lstm
-from musiclib.models.neural.network import Batch, Network, network, padded, similar_lengths
+from musiclib.models.learning.estimator import Estimator, check_fitted
+from musiclib.models.neural.batches import Batch, padded, similar_lengths
+from musiclib.models.neural.shapes import NoteTagging
 from musiclib.music.corpus import MOTIF_COLUMNS, as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.motifs import NONE, note_labels, spans_by_piece
@@ -21,23 +19,7 @@ from musiclib.music.piece import Piece
 _VIEWPOINTS, _VALUES = 12, 128  # value 0 of a viewpoint is "hidden", and pads
 
 
-def _build(keras: Any, classes: int, units: int) -> tuple[Any, Any]:
-    layers, ops = keras.layers, keras.ops
-    symbols = keras.Input((None, _VIEWPOINTS), dtype="int32")
-    real = keras.Input((None,), dtype="bool")
-    notes = ops.sum(layers.Embedding(_VIEWPOINTS * _VALUES, units)(symbols), axis=2)
-    inside = ops.cast(real, "float32")[..., None]
-    notes = notes * inside
-    near = layers.Dropout(0.2)(
-        layers.Conv1D(2 * units, 5, padding="same", activation="relu")(notes)
-    )
-    far = [lstm(near * inside, units, backwards=backwards) for backwards in (False, True)]
-    hidden = layers.Dropout(0.3)(ops.concatenate([near, *far], -1))
-    model = keras.Model([symbols, real], [layers.Dense(classes)(hidden), layers.Dense(2)(hidden)])
-    return model, keras.optimizers.Adam(global_clipnorm=1.0)
-
-
-class NoteTagger(BaseEstimator):
+class NoteTagger(Estimator):
     """Labels each note with a motif, and says whether an occurrence starts on it.
 
     Training hides viewpoints and whole notes at random, and weights rare classes up.
@@ -64,8 +46,9 @@ class NoteTagger(BaseEstimator):
         self.augmentation = augmentation
         self.random_state = random_state
 
-    def _network(self, weights: list[np.ndarray] | None = None) -> AbstractContextManager[Network]:
-        return network(_build, len(self.classes_), self.units, weights=weights)
+    @property
+    def _shape(self) -> NoteTagging:
+        return NoteTagging(_VIEWPOINTS, _VALUES, len(self.classes_), self.units)
 
     def _symbols(self, pieces: list[Piece]) -> list[np.ndarray]:
         notes = Melodies(pieces)
@@ -125,7 +108,7 @@ class NoteTagger(BaseEstimator):
                 yield inputs, wanted, np.stack([weight[wanted[..., 0]] * inputs[1], inputs[1]], -1)
 
         rates = np.linspace(self.learning_rate, 0, self.epochs, endpoint=False).tolist()
-        with self._network() as net:
+        with self._shape.network() as net:
             net.reset(rng)
             self.weights_, _ = net.train(epoch, self.epochs, rates=rates)
         return self
@@ -137,7 +120,7 @@ class NoteTagger(BaseEstimator):
         symbols = self._symbols(pieces) if pieces else []
         found = list(symbols)
         lengths = np.array([len(own) for own in symbols])
-        with self._network(self.weights_) as net:
+        with self._shape.network(self.weights_) as net:
             for length in np.unique(lengths):  # padding would reach the answers, read backwards
                 rows = np.flatnonzero(lengths == length)
                 classes, starts = net.log_probabilities(self._inputs([symbols[r] for r in rows]))

@@ -5,36 +5,24 @@ Neural Networks*. A slot's label is its own, where the thesis's outputs lag thei
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from musiclib.encoding.duplicates import in_learning_order
 from musiclib.encoding.slots import REST, pattern_slots, pitch_slots
-from musiclib.models.learning.estimator import check_fitted
-from musiclib.models.neural.lstm_layer import lstm
-from musiclib.models.neural.network import Batch, Network, network
+from musiclib.models.learning.estimator import Estimator, check_fitted
+from musiclib.models.neural.batches import Batch
+from musiclib.models.neural.network import Network
+from musiclib.models.neural.shapes import SlotTagging
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.motifs import spans_by_piece
 from musiclib.music.piece import Piece
 
 
-def _build(
-    keras: Any, classes: int, units: int, optimizer: str, rate: float, momentum: float
-) -> tuple[Any, Any]:
-    slots = keras.Input((None,), dtype="int32")
-    hidden = lstm(lstm(slots, units, symbols=REST + 1), units)
-    model = keras.Model(slots, keras.layers.Dense(classes)(hidden))
-    if optimizer == "adam":
-        return model, keras.optimizers.Adam(rate)
-    return model, keras.optimizers.SGD(rate, momentum, global_clipnorm=1.0)
-
-
-class SlotTagger(BaseEstimator):
+class SlotTagger(Estimator):
     """The thesis's tagger, with the settings that it settles on as defaults.
 
     Parameters
@@ -84,12 +72,13 @@ class SlotTagger(BaseEstimator):
         self.max_steps = max_steps
         self.random_state = random_state
 
-    def _network(self, weights: list[np.ndarray] | None = None) -> AbstractContextManager[Network]:
+    @property
+    def _shape(self) -> SlotTagging:
         if self.optimizer not in ("adam", "sgd"):
             raise InputError(f"optimizer must be 'adam' or 'sgd', not {self.optimizer!r}")
         rate = self.learning_rate or {"adam": 0.001, "sgd": 0.01}[self.optimizer]
-        settings = (len(self.classes_), self.hidden_size, self.optimizer, rate, self.momentum)
-        return network(_build, *settings, weights=weights, shares=2)
+        sizes = (REST + 1, len(self.classes_), self.hidden_size)
+        return SlotTagging(*sizes, self.optimizer, rate, self.momentum)
 
     def _filled(self, slots: np.ndarray) -> np.ndarray:
         """Whole windows. The padding, -1, comes last, so it reaches no real slot's answer."""
@@ -137,7 +126,7 @@ class SlotTagger(BaseEstimator):
                 yield [windows[..., 0]], windows[..., 1:], real
 
         accuracy = []
-        with self._network() as net:
+        with self._shape.network() as net:
             net.reset(rng)
             for _ in range(self.epochs):
                 self.weights_, _ = net.train(epoch, 1)
@@ -153,7 +142,7 @@ class SlotTagger(BaseEstimator):
         if not slots:
             return []
         filled = [self._filled(own) for own in slots]
-        with self._network(self.weights_) as net:
+        with self._shape.network(self.weights_) as net:
             chances = self._chances(net, np.concatenate(filled))
         parts = np.split(chances, np.cumsum([len(own) for own in filled])[:-1])
         return [part[: len(own)] for part, own in zip(parts, slots)]

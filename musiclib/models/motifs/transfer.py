@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
+from musiclib.encoding.kernels import columns, kernel
 from musiclib.models.relatives.alignment import LENGTH, PITCH, STRENGTH, align, likeness, note_gain
 from musiclib.music import motifs
 
@@ -49,14 +49,15 @@ _CONTEXT = (
     "first note is repeated",
 )
 EVIDENCE = (*_SUMMARIES, *_CONTEXT, *(f"against its rivals, {name}" for name in _SUMMARIES))
-_KINDS, _FIT = len(_COMPARISONS), _COMPARISONS.index("fit")
+_KINDS, _AT = len(_COMPARISONS), columns(_COMPARISONS)
+_MARK = columns(["song", "motif", "start", "end", "lands from", "lands to"])
 _ECHO = 0.6  # the mean gain at which a passage is proposed wherever it lies
 _ECHOES = 4  # the most such passages for each marked occurrence
 _SOFTNESS = 0.08  # a relative this much less similar has 1/e of the vote
-_iou = njit(cache=True)(motifs.overlap)
+_iou = kernel(motifs.overlap)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _propose(query: np.ndarray, other: np.ndarray, partner: np.ndarray, marks: np.ndarray) -> tuple:
     """Where each mark (motif, start, end) lands, or -1; and all spans worth considering."""
     landed = np.full((len(marks), 2), -1)
@@ -81,44 +82,61 @@ def _propose(query: np.ndarray, other: np.ndarray, partner: np.ndarray, marks: n
     return landed, spans
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _repeats(melody: np.ndarray, note: int) -> bool:
     return 0 < note < len(melody) and melody[note, PITCH] == melody[note - 1, PITCH]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _outline(melody: np.ndarray) -> np.ndarray:
     return np.array([melody[n, PITCH] for n in range(len(melody)) if not _repeats(melody, n)])
 
 
-@njit(cache=True, nogil=True)
+@kernel
+def _landed_overlap(start: int, end: int, mark: np.ndarray) -> float:
+    landed = mark[_MARK.lands_from] >= 0
+    return _iou(start, end, mark[_MARK.lands_from], mark[_MARK.lands_to]) if landed else 0.0
+
+
+@kernel
 def _compare(
     query: np.ndarray, span: np.ndarray, other: np.ndarray, mark: np.ndarray
 ) -> np.ndarray:
-    """`_COMPARISONS` of a span with a mark: relative, motif, start, end, and where it lands."""
-    start, end, first, last = span[1], span[2], mark[2], mark[3]
+    """`_COMPARISONS` of a span with a mark, whose columns are `_MARK`."""
+    (_, start, end), first, last = span, mark[_MARK.start], mark[_MARK.end]
     own, theirs, found = query[start : end + 1], other[first : last + 1], np.zeros(_KINDS)
-    overlap = _iou(start, end, mark[4], mark[5]) if mark[4] >= 0 else 0.0
-    found[0], found[1], found[2] = overlap == 1, overlap >= 0.5, overlap
-    found[3], found[4], found[5] = mark[4] == start, mark[5] == end, likeness(own, theirs)
-    found[6], found[7] = note_gain(query, start, other, first), note_gain(query, end, other, last)
-    found[8] = note_gain(query, start - 1, other, first - 1) if start and first else start == first
-    inside = end + 1 < len(query), last + 1 < len(other)
-    found[9] = note_gain(query, end + 1, other, last + 1) if min(inside) else not max(inside)
-    found[10] = len(own) - len(theirs)
-    found[11] = np.log2(np.exp2(own[:, LENGTH]).sum() / np.exp2(theirs[:, LENGTH]).sum())
-    found[12] = abs(start / len(query) - first / len(other))
-    found[13] = abs(own[0, STRENGTH] - theirs[0, STRENGTH])
-    found[11], found[14] = abs(found[11]), found[11]
-    outlines = _outline(own), _outline(theirs)
-    found[15] = len(outlines[0]) == len(outlines[1]) and (outlines[0] == outlines[1]).all()
-    found[16] = _repeats(query, start) == _repeats(other, first)
-    found[17] = _repeats(query, end + 1) == _repeats(other, last + 1)
-    found[_FIT] = found[5] + 0.15 * found[6:10].sum() - 0.5 * found[11] - 0.1 * found[13]
+    found[_AT.overlap] = overlap = _landed_overlap(start, end, mark)
+    found[_AT.same_span], found[_AT.half_overlap] = overlap == 1, overlap >= 0.5
+    found[_AT.same_start] = mark[_MARK.lands_from] == start
+    found[_AT.same_end] = mark[_MARK.lands_to] == end
+    found[_AT.likeness] = likeness(own, theirs)
+    found[_AT.first_note] = note_gain(query, start, other, first)
+    found[_AT.last_note] = note_gain(query, end, other, last)
+    if start and first:
+        found[_AT.note_before] = note_gain(query, start - 1, other, first - 1)
+    else:
+        found[_AT.note_before] = start == first
+    goes_on, theirs_goes_on = end + 1 < len(query), last + 1 < len(other)
+    if goes_on and theirs_goes_on:
+        found[_AT.note_after] = note_gain(query, end + 1, other, last + 1)
+    else:
+        found[_AT.note_after] = goes_on == theirs_goes_on
+    found[_AT.extra_notes] = len(own) - len(theirs)
+    slower = np.log2(np.exp2(own[:, LENGTH]).sum() / np.exp2(theirs[:, LENGTH]).sum())
+    found[_AT.time_apart], found[_AT.extra_time] = abs(slower), slower
+    found[_AT.place_apart] = abs(start / len(query) - first / len(other))
+    found[_AT.strength_apart] = abs(own[0, STRENGTH] - theirs[0, STRENGTH])
+    outline, their_outline = _outline(own), _outline(theirs)
+    if len(outline) == len(their_outline):
+        found[_AT.same_outline] = (outline == their_outline).all()
+    found[_AT.same_way_in] = _repeats(query, start) == _repeats(other, first)
+    found[_AT.same_way_out] = _repeats(query, end + 1) == _repeats(other, last + 1)
+    fit = found[_AT.likeness] + 0.15 * found[_AT.first_note : _AT.note_after + 1].sum()
+    found[_AT.fit] = fit - 0.5 * found[_AT.time_apart] - 0.1 * found[_AT.strength_apart]
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _weigh(
     query: np.ndarray,
     spans: np.ndarray,
@@ -135,19 +153,19 @@ def _weigh(
         (motif, start, end), row, counted = spans[at], found[at], -1
         having, occurrences, others, voter, fitting = 0.0, 0.0, 0.0, -1.0, 0.0
         for mark in marks:
-            song = mark[0]
-            if mark[1] != motif:
-                others += vote[song] * (mark[4] >= 0) * _iou(start, end, mark[4], mark[5])
+            song = mark[_MARK.song]
+            if mark[_MARK.motif] != motif:
+                others += vote[song] * _landed_overlap(start, end, mark)
                 continue
             compared = _compare(query, spans[at], notes[bounds[song] : bounds[song + 1]], mark)
-            weight = np.exp(6 * compared[_FIT] + 3 * similarity[song])
+            weight = np.exp(6 * compared[_AT.fit] + 3 * similarity[song])
             for kind in range(_KINDS):
                 row[kind] += vote[song] * compared[kind]
                 row[_KINDS + kind] += weight * compared[kind]
             having += vote[song] * (song != counted)
             occurrences, fitting, counted = occurrences + vote[song], fitting + weight, song
-            voter = max(voter, similarity[song] if compared[1] else -1.0)
-        row[5:_KINDS] /= occurrences
+            voter = max(voter, similarity[song] if compared[_AT.half_overlap] else -1.0)
+        row[_AT.likeness : _KINDS] /= occurrences
         row[_KINDS:summaries] /= fitting
         row[summaries : summaries + len(_CONTEXT)] = (
             having,
@@ -165,13 +183,12 @@ def _weigh(
             np.float64(_repeats(query, start)),
             np.float64(_repeats(query, start + 1)),
         )
-    merit = found[:, 2] + found[:, _KINDS + _FIT]
+    merit = found[:, _AT.overlap] + found[:, _KINDS + _AT.fit]
     for at in range(len(spans)):
-        rival = at
+        (_, start, end), rival = spans[at], at
         for other in range(len(spans)):
-            meets = (
-                other != at and spans[other, 1] <= spans[at, 2] and spans[at, 1] <= spans[other, 2]
-            )
+            _, first, last = spans[other]
+            meets = other != at and first <= end and start <= last
             if meets and (rival == at or merit[other] > merit[rival]):
                 rival = other
         found[at, -summaries:] = found[at, :summaries] - found[rival, :summaries]

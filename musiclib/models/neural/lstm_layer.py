@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from musiclib.models.neural.network import libraries
+from musiclib.models.neural.backend import libraries
 
 
 def _forward(gates: Any, old_cell: Any) -> list[Any]:

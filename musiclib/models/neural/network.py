@@ -5,54 +5,29 @@ fresh weights. Models keep only arrays. Each operation runs on one thread, and c
 whole networks or fixed shares of a batch. That is faster, and results do not depend on the cores.
 """
 
-import os
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, lru_cache, reduce
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from musiclib import parallel
+from musiclib.models.neural.backend import libraries
+from musiclib.models.neural.batches import Batch
 
-# Inputs; the right answer of each head, shape (sequences, steps, heads); and each one's weight.
-Batch = tuple[list[np.ndarray], np.ndarray, np.ndarray]
 _BUILDING = threading.Lock()
-
-
-@contextmanager
-def _silence() -> Iterator[None]:
-    """TensorFlow's C++ side greets on the process's standard error, whatever the log level."""
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-
-
-@cache
-def libraries() -> tuple[Any, Any]:
-    """TensorFlow and Keras, loaded on first use."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with _silence():
-        import keras
-        import tensorflow as tf
-
-        with suppress(RuntimeError):  # the caller has started TensorFlow already
-            tf.config.threading.set_intra_op_parallelism_threads(1)
-        tf.zeros(1)
-    return tf, keras
 
 
 def _in_sequence(function: Callable[..., Any]) -> Callable[..., Any]:
     """A part of a graph whose operations, too small to share out, run one after another."""
     tf, _ = libraries()
+    # Inlining would undo the choice of executor, and nothing public forbids it. So
+    # pyproject.toml bounds TensorFlow's version.
     part = tf.function(function, autograph=False, experimental_attributes={"_noinline": True})
 
     def run(*arguments: Any) -> Any:
@@ -143,6 +118,19 @@ class Network:
         """Each head's natural logarithms, shape (sequences, steps, answers)."""
         return [head.numpy() for head in self._infer(inputs)]
 
+    def end_to_end(
+        self, batches: Iterable[tuple[np.ndarray, Batch]], lengths: Sequence[int]
+    ) -> np.ndarray:
+        """`log_probabilities` of all sequences in their own order, unpadded, heads side by side.
+
+        Each batch comes with the positions of its sequences.
+        """
+        found = {}
+        for rows, (inputs, _, _) in batches:
+            for row, values in zip(rows, np.concatenate(self.log_probabilities(inputs), -1)):
+                found[row] = values[: lengths[row]]
+        return np.concatenate([found[row] for row in range(len(lengths))])
+
     def losses(self, batch: Batch) -> np.ndarray:
         """The loss of each right answer in nats, unweighted, shape (sequences, steps, heads)."""
         heads = enumerate(self.log_probabilities(batch[0]))
@@ -186,43 +174,27 @@ class Network:
 
 
 @lru_cache(8)
-def _idle(*shape: Any) -> list[Network]:
+def _idle(shape: "Shape") -> list[Network]:
     """The networks of one shape that no thread is using."""
     return []
 
 
-@contextmanager
-def network(
-    build: Callable[..., tuple[Any, Any]],
-    *settings: Any,
-    weights: list[np.ndarray] | None = None,
-    shares: int = 1,
-) -> Iterator[Network]:
-    """The loan of a network for ``build(keras, *settings)``, with `weights` if given."""
-    with _BUILDING:
-        idle = _idle(build, shares, *settings)
-        lent = idle.pop() if idle else Network(*build(libraries()[1], *settings), shares)
-    if weights is not None:
-        lent.model.set_weights(weights)
-    yield lent
-    idle.append(lent)
+class Shape(ABC):
+    """All that decides a network but its weights. Equal shapes share their traced networks."""
 
+    shares: ClassVar[int] = 1
 
-def padded(sequences: Sequence[np.ndarray], fill: float = 0) -> np.ndarray:
-    """Sequences stacked into one array, the shorter ones filled out at the end."""
-    first = sequences[0]
-    batch = np.full((len(sequences), max(map(len, sequences)), *first.shape[1:]), fill, first.dtype)
-    for row, sequence in zip(batch, sequences):
-        row[: len(sequence)] = sequence
-    return batch
+    @abstractmethod
+    def build(self, keras: Any) -> tuple[Any, Any]:
+        """A model and its optimizer."""
 
-
-def similar_lengths(
-    lengths: np.ndarray, size: int, rng: np.random.Generator | None = None
-) -> list[np.ndarray]:
-    """Batches of positions that need little padding; shuffled if there is a generator."""
-    order = np.argsort(
-        lengths * (rng.uniform(0.85, 1.15, len(lengths)) if rng else 1), kind="stable"
-    )
-    batches = np.array_split(order, -(-len(order) // size)) if len(order) else []
-    return [batches[index] for index in rng.permutation(len(batches))] if rng else batches
+    @contextmanager
+    def network(self, weights: list[np.ndarray] | None = None) -> Iterator[Network]:
+        """The loan of a network of this shape, with `weights` if given."""
+        with _BUILDING:
+            idle = _idle(self)
+            lent = idle.pop() if idle else Network(*self.build(libraries()[1]), self.shares)
+        if weights is not None:
+            lent.model.set_weights(weights)
+        yield lent
+        idle.append(lent)

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import float32, njit
+from numba import float32
 
+from musiclib.encoding.kernels import kernel
 from musiclib.encoding.viewpoints import Melodies
 from musiclib.music.errors import check_limit
 from musiclib.music.piece import Piece
@@ -24,7 +25,7 @@ _LINE = 16  # numbers in a cache line
 _LOW = np.float32(-1e9)
 
 
-@njit(cache=True, inline="always", fastmath=True)
+@kernel(inline="always", fastmath=True)
 def gain(pitch: float, strength: float, length: float, timed: float) -> float:
     """What two notes gain, from their differences; `timed` is 1 if both have a metre."""
     miss = min(abs(pitch), float32(1)) * float32(0.6) + min(abs(pitch), float32(4)) * float32(0.2)
@@ -32,7 +33,7 @@ def gain(pitch: float, strength: float, length: float, timed: float) -> float:
     return float32(1) - miss - min(abs(length), float32(1.5)) * float32(0.55)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _zeros(rows: int, width: int) -> np.ndarray:
     """Zeros that start on a cache line; vectors that straddle two take half as long again."""
     room = np.zeros(rows * width + _LINE, np.float32)
@@ -40,7 +41,7 @@ def _zeros(rows: int, width: int) -> np.ndarray:
     return room[start : start + rows * width].reshape(rows, width)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _fill(query: np.ndarray, lanes: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """The last row of Gotoh's matrix, for many melodies (notes, columns, lanes) side by side.
 
@@ -80,7 +81,7 @@ def _fill(query: np.ndarray, lanes: np.ndarray, moves: np.ndarray) -> np.ndarray
     return best
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _histogram(melody: np.ndarray) -> np.ndarray:
     counts = np.zeros(2 * _REACH + 1, np.float32)
     for note in melody:
@@ -88,7 +89,7 @@ def _histogram(melody: np.ndarray) -> np.ndarray:
     return np.sqrt(counts)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _compare(query: np.ndarray, notes: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> tuple:
     """Scores and shifts (melodies, 3), for melodies of similar sizes next to one another."""
     own, fit = _histogram(query), np.empty(19, np.float32)
@@ -115,7 +116,7 @@ def _compare(query: np.ndarray, notes: np.ndarray, starts: np.ndarray, sizes: np
     return scores.reshape(-1, _SHIFTS), shifts.reshape(-1, _SHIFTS)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _trace(query: np.ndarray, other: np.ndarray) -> np.ndarray:
     moves = np.empty((len(query), len(other)), np.uint8)
     _fill(query, other.reshape(len(other), 4, 1), moves)
@@ -130,14 +131,14 @@ def _trace(query: np.ndarray, other: np.ndarray) -> np.ndarray:
     return partner
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def likeness(first: np.ndarray, second: np.ndarray) -> float:
     """The score of two short passages, as they lie."""
     last = _fill(first, second.reshape(len(second), 4, 1), np.empty((0, 0), np.uint8))
     return last[len(second), 0] / np.sqrt(len(first) * len(second))
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def note_gain(first: np.ndarray, at: int, second: np.ndarray, to: int) -> float:
     """`gain` of one note of each of two melodies."""
     return gain(

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from musiclib.encoding.hashing import MULTIPLIER
+from musiclib.encoding.kernels import kernel
 from musiclib.models.relatives.alignment import LENGTH, PITCH, Tunes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _figures(melody: np.ndarray, columns: int) -> np.ndarray:
     """The distinct hashes of a melody's n-grams, of five kinds that ignore key and note values."""
     pitch = melody[:, PITCH].astype(np.int64)
@@ -35,7 +35,7 @@ def _figures(melody: np.ndarray, columns: int) -> np.ndarray:
     return np.unique(found[:count])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _overlap(
     figures: np.ndarray, weight: np.ndarray, starts: np.ndarray, rows: np.ndarray, count: int
 ) -> np.ndarray:

@@ -7,15 +7,14 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from sklearn.base import BaseEstimator
 
 from musiclib import parallel
-from musiclib.models.learning.estimator import check_fitted
-from musiclib.models.relatives.alignment import LENGTH, PITCH, Tunes, align, shifted
+from musiclib.models.learning.estimator import Estimator, check_fitted
+from musiclib.models.relatives.alignment import PITCH, Tunes, align, shifted
+from musiclib.models.relatives.families import propose_families
+from musiclib.models.relatives.fragments import find_fragment
 from musiclib.models.relatives.postings import Postings
-from musiclib.models.style.viewpoint_composer import ViewpointComposer
+from musiclib.models.style.recommending import style_bits
 from musiclib.music.bars import exact
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
@@ -23,10 +22,11 @@ from musiclib.music.piece import Piece, note_array
 
 COSINE_SHARE = 0.47  # of a similarity; the alignment has the rest
 RELATED = 0.25  # a similarity that unrelated tunes seldom reach
+_FAMILY_CANDIDATES = 42  # tunes that are aligned with each, in proposing families
 _VIA, _VIA_SHARE = 4, 0.7  # relatives through which others are reached, and their say
 
 
-class TuneIndex(BaseEstimator):
+class TuneIndex(Estimator):
     """A searchable collection of melodies, independent of key and of note values.
 
     Two tunes' *similarity* blends their alignment score (see `alignment`) with
@@ -141,43 +141,10 @@ class TuneIndex(BaseEstimator):
         tune higher; the score is 1 for a perfect match. Start and end are melody positions.
         """
         check_fitted(self, "postings_")
-        wanted = Tunes.of([Piece.from_abc(fragment) if isinstance(fragment, str) else fragment])[0]
-        size, (notes, bounds) = len(wanted), (self.tunes_.notes, self.tunes_.bounds)
-        if size < 3 + 2 * wrong_notes:
-            raise InputError(f"a fragment needs at least {3 + 2 * wrong_notes} notes")
-        steps, asked = np.diff(notes[:, PITCH]), np.diff(wanted[:, PITCH])
-        starts, misses = np.arange(max(len(notes) - size + 1, 0)), np.zeros(1, int)
-        for offset, step in enumerate(asked):  # a wrong note spoils two intervals
-            misses = misses + (steps[starts + offset] != step)
-            starts, misses = (values[misses <= 2 * wrong_notes] for values in (starts, misses))
-        apart = notes[starts[:, None] + np.arange(size)] - wanted
-        apart -= np.median(apart, axis=1, keepdims=True) if len(starts) else 0
-        wrong = (apart[..., PITCH] != 0).sum(axis=1)
-        rhythm = (np.abs(apart[:, :-1, LENGTH]) < 0.1).mean(axis=1)
-        score = 1 - wrong / size - 0.3 * (1 - rhythm)
-        rows = np.searchsorted(bounds, starts, "right") - 1
-        found = np.flatnonzero((wrong <= wrong_notes) & (starts + size <= bounds[rows + 1]))
-        found = found[np.argsort(-score[found], kind="stable")]
-        found = found[np.unique(rows[found], return_index=True)[1]]
-        first = (starts - bounds[rows])[found]
-        return self._table(rows[found], k, score=score[found], start=first, end=first + size - 1)
-
-    def _links(self, rows: range, k: int) -> list[tuple[int, int, float]]:
-        return [
-            (row, int(other), float(score))
-            for row in rows
-            for other, score in zip(*self.nearest(self.tunes_[row], k + 1, 42)[:2])
-            if other != row
-        ]
-
-    def _graph(self, k: int) -> sparse.coo_array:
-        check_fitted(self, "postings_")
-        count = len(self.ids_)
-        step = max(count // 16, 200)
-        jobs = [(range(start, min(start + step, count)), k) for start in range(0, count, step)]
-        found = parallel.run(self._links, jobs, "relatives", light=count < 3000)
-        first, second, score = np.array([x for part in found for x in part]).reshape(-1, 3).T
-        return sparse.coo_array((score, (first.astype(int), second.astype(int))), (count, count))
+        if isinstance(fragment, str):
+            fragment = Piece.from_abc(fragment)
+        rows, score, start = find_fragment(self.tunes_, fragment, wrong_notes)
+        return self._table(rows, k, score=score, start=start, end=start + len(fragment.line) - 1)
 
     def families(self, *, related: float = RELATED, duplicate: float = 0.85) -> pd.DataFrame:
         """Proposed tune families and near-duplicates, a row a tune.
@@ -186,23 +153,11 @@ class TuneIndex(BaseEstimator):
         is at least `related`, and it is at least 0.6 of the best that either has. The columns:
         id; family and duplicates (group numbers); nearest and similarity (its closest tune).
         """
-        graph = self._graph(8).tocsr()
-        best = np.maximum(graph.max(axis=1).toarray().ravel(), 0)
-        mutual = graph.minimum(graph.T).tocoo()
-        close = mutual.data >= 0.6 * np.minimum(np.maximum(best[mutual.row], best[mutual.col]), 0.7)
-        mutual.data = (mutual.data >= related) & close
-        mutual.eliminate_zeros()
-        copies = graph >= duplicate
-        nearest = [self.ids_[row] if score else None for row, score in zip(graph.argmax(1), best)]
-        return pd.DataFrame(
-            {
-                "id": self.ids_,
-                "family": connected_components(mutual + copies, directed=False)[1],
-                "duplicates": connected_components(copies, directed=False)[1],
-                "nearest": nearest,
-                "similarity": best,
-            }
-        )
+        check_fitted(self, "postings_")
+        return propose_families(self.ids_, self._neighbours, related, duplicate)
+
+    def _neighbours(self, row: int, k: int) -> tuple[np.ndarray, np.ndarray]:
+        return self.nearest(self.tunes_[row], k, _FAMILY_CANDIDATES)[:2]
 
     def _piece(self, row: int) -> Piece:
         span = slice(*self.tunes_.bounds[row : row + 2])
@@ -211,7 +166,8 @@ class TuneIndex(BaseEstimator):
             exact(times[span].astype(float)) for times in (self.onsets_, self.durations_)
         )
         metre, pickup = self.grids_[row]
-        return Piece(note_array(onset, duration, pitch), metre=metre, pickup=pickup, melody_voice=0)
+        notes = note_array(onset, duration, pitch)
+        return Piece(notes, self.ids_[row], metre=metre, pickup=pickup, melody_voice=0)
 
     def in_style(self, examples: Iterable[Piece], k: int | None = 10) -> pd.DataFrame:
         """The tunes most in the style of a few examples, which are left out: id, score, bits.
@@ -226,10 +182,5 @@ class TuneIndex(BaseEstimator):
         rows = np.array([row for row, name in enumerate(self.ids_) if name not in chosen], int)
         if not (examples and len(rows)):
             raise InputError("a style needs at least one example, and other tunes to rank")
-        others = [self._piece(row) for row in rows]
-        sample = sorted(range(len(rows)), key=lambda at: crc32(self.ids_[rows[at]].encode()))[:300]
-        styles = [0] * len(examples) + [1] * len(sample)
-        composer = ViewpointComposer().fit(examples + [others[at] for at in sample], styles)
-        bits = composer.transform(others)
-        bits[sample] = composer.held_out_[len(examples) :]
-        return self._table(rows, k, score=bits[:, 1] - bits[:, 0], bits=bits[:, 0])
+        own, usual = style_bits(examples, [self._piece(row) for row in rows])
+        return self._table(rows, k, score=usual - own, bits=own)

@@ -6,8 +6,6 @@ Evidence is scaled by the root of a melody's length, since its notes are not ind
 from functools import cache
 
 import numpy as np
-from scipy.optimize import Bounds, minimize, minimize_scalar
-from scipy.special import log_softmax
 from threadpoolctl import ThreadpoolController
 
 USUAL_WEIGHT = 0.03  # what an expert counts for when there are too few tunes to tell
@@ -16,11 +14,19 @@ _STOP = {"maxiter": 60, "ftol": 1e-5}  # going on would move a probability by 0.
 _thread_pools = cache(ThreadpoolController)
 
 
+def log_softmax(odds: np.ndarray, axis: int) -> np.ndarray:
+    """Log-odds to log-probabilities. SciPy's is slow to import, and slow for each call."""
+    odds = odds - odds.max(axis=axis, keepdims=True)
+    return odds - np.log(np.exp(odds).sum(axis=axis, keepdims=True))
+
+
 def sharpness(bits: np.ndarray, notes: np.ndarray, classes: np.ndarray) -> float:
     """The factor that turns ``-bits * sqrt(notes)`` into log-odds. Rows of NaN are passed over.
 
     As in Platt's scaling, the targets are softened, so that few tunes never give certainty.
     """
+    from scipy.optimize import minimize_scalar
+
     known = np.isfinite(bits).all(axis=1)
     evidence = -(bits * np.sqrt(notes)[:, None])[known]
     count, kinds = evidence.shape
@@ -42,6 +48,8 @@ def weigh_experts(evidence: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray
     `evidence` has shape (pieces, experts, classes). The weights are drawn towards one usual
     value, and each class's towards the mean of all classes.
     """
+    from scipy.optimize import Bounds, minimize
+
     count, experts, kinds = evidence.shape
     spread = np.sqrt((evidence.var(axis=2).sum(axis=0) + 1) / (count + 1))
     scale = np.sqrt(np.median(spread) * spread)
@@ -51,8 +59,7 @@ def weigh_experts(evidence: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights, prior = flat[kinds:].reshape(kinds, experts), flat[:kinds] * 5
         odds = (values @ weights.astype("f4")[..., None])[..., 0] + prior[:, None]
-        odds -= odds.max(axis=0)
-        logs = odds - np.log(np.exp(odds).sum(axis=0))  # SciPy's log_softmax is slow per call
+        logs = log_softmax(odds, axis=0)
         errors = np.exp(logs) - targets
         mean = weights.sum(axis=0) / kinds
         common, own = mean - USUAL_WEIGHT, weights - mean

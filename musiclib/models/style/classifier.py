@@ -5,14 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from musiclib import parallel
 from musiclib.models.composing import songwriting
 from musiclib.models.composing.habits import examples_of, phrase_prints
-from musiclib.models.learning.estimator import check_fitted
-from musiclib.models.style.calibration import sharpness
+from musiclib.models.learning.estimator import Classifier, check_fitted, clone
+from musiclib.models.style.calibration import log_softmax, sharpness
 from musiclib.models.style.composer import Composer, number_classes
 from musiclib.models.style.viewpoint_composer import ViewpointComposer
 from musiclib.models.style.voting import vote
@@ -21,7 +19,7 @@ from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
 
 
-class ComposerClassifier(ClassifierMixin, BaseEstimator):
+class ComposerClassifier(Classifier):
     """Classifies pieces by which class's composer is least surprised, and writes new ones.
 
     Parameters
@@ -83,11 +81,10 @@ class ComposerClassifier(ClassifierMixin, BaseEstimator):
         self.sharpness_ = np.mean([sharpness(c.held_out_, notes, styles) for c in self.composers_])
         odds = self._log_odds(self.composers_[0].held_out_, pieces)
         typical = np.nan_to_num(log_softmax(odds, axis=1), nan=np.log(0.5))
-        self.examples_ = [
-            examples_of([pieces[row] for row in rows], typical[rows, style])
-            for style in range(len(classes))
-            for rows in [np.flatnonzero(styles == style)]
-        ]
+        self.examples_ = []
+        for style in range(len(classes)):
+            rows = np.flatnonzero(styles == style)
+            self.examples_.append(examples_of([pieces[row] for row in rows], typical[rows, style]))
         self.phrases_ = np.sort(phrase_prints(pieces))
         return self
 
@@ -121,7 +118,7 @@ class ComposerClassifier(ClassifierMixin, BaseEstimator):
 
     def probabilities(self, bits: np.ndarray, pieces: Sequence[Piece]) -> np.ndarray:
         """Calibrated probabilities from these pieces' bits, such as those of `fit_transform`."""
-        return softmax(self._log_odds(bits, pieces), axis=1)
+        return np.exp(log_softmax(self._log_odds(bits, pieces), axis=1))
 
     def predict_log_proba(self, pieces: Iterable[Piece]) -> np.ndarray:
         """The logarithm of `predict_proba`."""

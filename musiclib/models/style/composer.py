@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from musiclib.encoding.duplicates import fingerprint
-from musiclib.models.learning.estimator import check_fitted
+from musiclib.models.learning.estimator import Estimator, check_fitted
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
@@ -27,7 +26,7 @@ def number_classes(labels: Iterable[Any], count: int) -> tuple[np.ndarray, np.nd
     return np.unique(np.array(given), return_inverse=True)
 
 
-class Composer(BaseEstimator, ABC):
+class Composer(Estimator, ABC):
     """A generative model of melody for each class of its training pieces.
 
     Attributes

@@ -4,34 +4,15 @@ Chapters 5 and 6 of Duarte, *Algorithmic Composer, an Unconventional Music Class
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
-from typing import Any
 
 import numpy as np
 
 from musiclib import parallel
 from musiclib.encoding.step_matrix import STEP, Rows, origin
-from musiclib.models.neural.lstm_layer import lstm
-from musiclib.models.neural.network import Batch, Network, network, padded, similar_lengths
+from musiclib.models.neural.batches import Batch, padded, similar_lengths
+from musiclib.models.neural.shapes import StepComposing
 from musiclib.models.style.composer import Composer, hold_back
 from musiclib.music.piece import Piece
-
-
-def _build(
-    keras: Any,
-    sizes: tuple[int, int],
-    layers: int,
-    units: int,
-    keep: tuple[float, float],
-    learning_rate: float,
-    rho: float,
-) -> tuple[Any, Any]:
-    columns = keras.Input((None, sum(sizes)))
-    hidden = keras.layers.Dropout(1 - keep[0])(columns)
-    for _ in range(layers):
-        hidden = keras.layers.Dropout(1 - keep[1])(lstm(hidden, units))
-    model = keras.Model(columns, [keras.layers.Dense(size)(hidden) for size in sizes])
-    return model, keras.optimizers.RMSprop(learning_rate, rho, global_clipnorm=5.0)
 
 
 class LSTMComposer(Composer):
@@ -84,10 +65,10 @@ class LSTMComposer(Composer):
         self.rows = rows
         self.random_state = random_state
 
-    def _network(self, style: int | None = None) -> AbstractContextManager[Network]:
-        keep = (self.keep_input, self.keep_hidden)
-        settings = (self.rows_.sizes, self.layers, self.units, keep, self.learning_rate, self.rho)
-        return network(_build, *settings, weights=None if style is None else self.weights_[style])
+    @property
+    def _shape(self) -> StepComposing:
+        keep, rates = (self.keep_input, self.keep_hidden), (self.learning_rate, self.rho)
+        return StepComposing(self.rows_.sizes, self.layers, self.units, *keep, *rates)
 
     @property
     def _shares(self) -> np.ndarray:
@@ -121,7 +102,7 @@ class LSTMComposer(Composer):
     ) -> tuple[list[np.ndarray], np.ndarray]:
         windows = self._windows(training)
         checks = [batch for _, batch in self._batches(self._windows(validation), 64)]
-        with self._network() as net:
+        with self._shape.network() as net:
             net.reset(rng)
             return net.train(
                 lambda: (batch for _, batch in self._batches(windows, self.batch_size, rng)),
@@ -153,13 +134,10 @@ class LSTMComposer(Composer):
     def _expect(self, pieces: Sequence[Piece], style: int) -> list[np.ndarray]:
         """For each piece, each step's log-probability of each row: (steps, rows)."""
         windows = self._windows(pieces)
-        found = list(windows)
-        with self._network(style) as net:
-            for rows, batch in self._batches(windows, 64):
-                for row, values in zip(rows, np.concatenate(net.log_probabilities(batch[0]), -1)):
-                    found[row] = values[: len(windows[row])]
+        with self._shape.network(self.weights_[style]) as net:
+            found = net.end_to_end(self._batches(windows, 64), [*map(len, windows)])
         starts = np.flatnonzero(np.concatenate([window[:, 0] for window in windows]) < 0)
-        return np.split(np.concatenate(found), starts[1:])
+        return np.split(found, starts[1:])
 
     @staticmethod
     def _note_steps(piece: Piece, steps: int) -> np.ndarray:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.base import clone
 
+from musiclib.models.learning.estimator import clone
 from musiclib.models.style.calibration import sharpness
 from musiclib.models.style.composer import Composer
 from musiclib.models.style.note_composer import NoteComposer

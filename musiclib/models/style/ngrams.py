@@ -14,22 +14,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from musiclib.encoding.hashing import MULTIPLIER, find, slot_for, slots_of
+from musiclib.encoding.kernels import kernel
 
 ESCAPE = 2.0
 UNSEEN = 1 / 30  # the guess below the shortest context
 LINK, STYLE, TOTAL, KINDS = 0, 1, 2, 3  # columns of a tally; a node's own row pools the classes
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _mix(key: int, value: int) -> int:
     mixed = (key ^ (value + 0x2545F4914F6CDD1D)) * MULTIPLIER
     return mixed ^ (mixed >> 29)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def keys(given: np.ndarray, symbol: np.ndarray, index: np.ndarray, orders: int) -> np.ndarray:
     """Hashes of each note's contexts and n-grams, shape (notes, orders, 2)."""
     found = np.empty((len(symbol), orders, 2), np.int64)
@@ -43,7 +43,7 @@ def keys(given: np.ndarray, symbol: np.ndarray, index: np.ndarray, orders: int) 
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def candidate_keys(contexts: np.ndarray, symbols: np.ndarray) -> np.ndarray:
     """`keys` for every candidate symbol (notes, candidates) in its note's contexts."""
     found = np.empty((symbols.size, contexts.shape[1], 2), np.int64)
@@ -54,7 +54,7 @@ def candidate_keys(contexts: np.ndarray, symbols: np.ndarray) -> np.ndarray:
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _number(wanted: np.ndarray) -> tuple:
     """The node of each key, from 1 up, and the keys of all nodes."""
     every, count = np.empty(1 + len(wanted), np.int64), 1
@@ -72,7 +72,7 @@ def _number(wanted: np.ndarray) -> tuple:
     return nodes, every[:count].copy()
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fresh(nodes: np.ndarray, owner: np.ndarray, count: int) -> np.ndarray:
     """Whether each n-gram is heard for the first time in its tune."""
     heard_in = np.full(count, -1, np.int32)
@@ -84,7 +84,7 @@ def _fresh(nodes: np.ndarray, owner: np.ndarray, count: int) -> np.ndarray:
     return fresh
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _add(tallies: np.ndarray, context: int, gram: int, step: int) -> None:
     tallies[context, KINDS] -= tallies[gram, TOTAL] > 0
     tallies[gram, TOTAL] += step
@@ -92,7 +92,7 @@ def _add(tallies: np.ndarray, context: int, gram: int, step: int) -> None:
     tallies[context, KINDS] += tallies[gram, TOTAL] > 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count(nodes: np.ndarray, fresh: np.ndarray, style: np.ndarray, count: int) -> tuple:
     """Tallies: a row a node, each linked to a row for every class that has it.
 
@@ -119,7 +119,7 @@ def _count(nodes: np.ndarray, fresh: np.ndarray, style: np.ndarray, count: int) 
     return tallies[:count].copy(), rows
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _score(
     tallies: np.ndarray, nodes: np.ndarray, fresh: np.ndarray, cuts: np.ndarray, out: np.ndarray
 ) -> None:
@@ -166,7 +166,7 @@ def _score(
                         product[order, style] = 1.0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _leave_out(
     tallies: np.ndarray,
     nodes: np.ndarray,
@@ -189,13 +189,13 @@ def _leave_out(
                 _score(tallies, nodes, fresh, spans[span], out[span : span + 1])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _nodes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     nodes, known = _number(hashes.ravel())
     return nodes.reshape(hashes.shape), known
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _look_up(hashes: np.ndarray, owner: np.ndarray, cuts: np.ndarray, model: tuple) -> np.ndarray:
     known, slots, tallies, classes = model
     nodes, distinct = _nodes(hashes)

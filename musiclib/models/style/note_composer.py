@@ -1,17 +1,15 @@
 """A neural composer over notes: one network for all classes, told which class to write in."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
-from typing import Any
 
 import numpy as np
 
 from musiclib.encoding.recall import CUES, recall
 from musiclib.encoding.viewpoints import Melodies
-from musiclib.models.neural.network import Batch, Network, network, padded, similar_lengths
+from musiclib.models.neural.batches import Batch, padded, similar_lengths
+from musiclib.models.neural.shapes import NoteComposing
 from musiclib.models.style.composer import Composer, hold_back
 from musiclib.models.style.next_pitch import (
-    INTERVALS,
     REACH,
     interval_origin,
     opening_pitch,
@@ -24,31 +22,8 @@ LENGTHS = np.array([1, 1.5, 2, 3, 4, 4.5, 6, 8, 9, 12, 15, 18, 24, 30, 36, 48, 7
 WINDOW = 64
 _EDGES = np.sqrt(LENGTHS[1:] * LENGTHS[:-1])
 _RHYTHMS = 2 * len(LENGTHS)  # each length with and without a rest in it
-_SYMBOLS = 1024  # rows of the one embedding table that all of a note's symbols share
-_CONTEXT, _OWN_RHYTHM, _DEGREE, _ANSWERS = slice(0, 11), 11, 12, slice(13, 15)
-
-
-def _build(keras: Any, styles: int, units: int, dropout: float) -> tuple[Any, Any]:
-    layers, ops = keras.layers, keras.ops
-    symbols = keras.Input((None, _ANSWERS.start), dtype="int32")
-    cues = keras.Input((None, len(INTERVALS), CUES))
-    summary = keras.Input((None, 2 * CUES))
-    style = keras.Input((1,), dtype="int32")
-    heard = ops.sum(layers.Embedding(_SYMBOLS, units)(symbols[..., _CONTEXT]), axis=2)
-    heard = layers.Dropout(dropout / 2)(heard + layers.Dense(units)(summary))
-    memory = layers.Dropout(dropout)(layers.GRU(units, return_sequences=True)(heard))
-    state = layers.Dense(2 * units)(ops.concatenate([memory, heard], -1))
-    state = state * (1 + layers.Embedding(styles, 2 * units)(style))
-    state = state + layers.Embedding(styles, 2 * units)(style)
-    rhythm = layers.Dense(_RHYTHMS)(layers.Dropout(dropout)(ops.relu(state)))
-    state = ops.relu(state + layers.Embedding(_RHYTHMS, 2 * units)(symbols[..., _OWN_RHYTHM]))
-    state = layers.Dropout(dropout)(state)
-    degrees = ops.mod(symbols[..., _DEGREE, None] + INTERVALS.astype("int32"), 12)
-    pitch = layers.Dense(len(INTERVALS))(state)
-    pitch = pitch + ops.take_along_axis(layers.Dense(12)(state), degrees, axis=-1)
-    pitch = pitch + ops.einsum("btic,btc->bti", cues, layers.Dense(CUES)(state))
-    model = keras.Model([symbols, cues, summary, style], [rhythm, pitch])
-    return model, keras.optimizers.Adam(global_clipnorm=1.0)
+_CONTEXT = 11  # a note's symbols: these, its own rhythm, the degree before it, and the two answers
+_ANSWERS = slice(_CONTEXT + 2, None)
 
 
 def _encode(melodies: Melodies) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -131,8 +106,10 @@ class NoteComposer(Composer):
         self.warm_start = warm_start
         self.random_state = random_state
 
-    def _network(self, weights: list[np.ndarray] | None) -> AbstractContextManager[Network]:
-        return network(_build, len(self.styles_), self.units, self.dropout, weights=weights)
+    @property
+    def _shape(self) -> NoteComposing:
+        sizes = (_CONTEXT, _RHYTHMS, REACH, CUES)
+        return NoteComposing(len(self.styles_), self.units, self.dropout, *sizes)
 
     @staticmethod
     def _windows(melodies: Melodies) -> tuple[list[tuple[np.ndarray, ...]], np.ndarray]:
@@ -173,7 +150,7 @@ class NoteComposer(Composer):
         )
         windows, owner = self._windows(melodies)
         styles = np.searchsorted(self.styles_, self.classes_)[classes[~held][owner]]
-        with self._network(None) as net:
+        with self._shape.network() as net:
             net.reset(rng)
             if start is not None:
                 net.model.set_weights(start)
@@ -193,13 +170,10 @@ class NoteComposer(Composer):
 
     def _expect(self, windows: Sequence[tuple[np.ndarray, ...]], style: int) -> np.ndarray:
         """Each note's log-probability of every rhythm, and then of every interval."""
-        found = [np.empty(0)] * len(windows)
         styles = np.full(len(windows), np.searchsorted(self.styles_, self.classes_[style]))
-        with self._network(self.weights_) as net:
-            for rows, batch in self._batches(windows, styles, 128):
-                for row, values in zip(rows, np.concatenate(net.log_probabilities(batch[0]), -1)):
-                    found[row] = values[: len(windows[row][0])]
-        return np.concatenate(found)
+        lengths = [len(symbols) for symbols, _, _ in windows]
+        with self._shape.network(self.weights_) as net:
+            return net.end_to_end(self._batches(windows, styles, 128), lengths)
 
     def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:
         melodies = Melodies(pieces, written_key=self.written_key)

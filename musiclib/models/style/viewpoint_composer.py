@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from musiclib.encoding.duplicates import duplicate_groups, fingerprint
 from musiclib.encoding.hashing import link
+from musiclib.encoding.kernels import kernel
 from musiclib.encoding.viewpoints import NEEDS_METRE, Melodies
 from musiclib.models.learning.estimator import check_fitted
 from musiclib.models.style import ngrams
@@ -82,7 +82,7 @@ def _symbols(melodies: Melodies, viewpoint: str) -> tuple[np.ndarray, np.ndarray
     return context, link(*map(melodies.view, predicted))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_experts(
     total: np.ndarray,
     score: np.ndarray,
@@ -213,7 +213,7 @@ class ViewpointComposer(Composer):
         melodies = Melodies(pieces, written_key=True)
         rows = melodies.last if last_only else np.arange(len(melodies.pitch))
         candidates = interval_origin(melodies)[rows, None] + INTERVALS
-        usable = _PITCH_EXPERTS + _BAR_PITCH_EXPERTS * int(melodies.has_metre.all())
+        usable = _PITCH_EXPERTS + (_BAR_PITCH_EXPERTS if melodies.has_metre.all() else ())
         experts = [viewpoint for viewpoint in usable if viewpoint in self.counts_]
         if "degree" not in experts:
             raise InputError("predicting pitch needs the viewpoint 'degree'")

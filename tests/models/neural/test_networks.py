@@ -9,8 +9,9 @@ import pytest
 
 import musiclib as ml
 from musiclib import parallel
+from musiclib.models.neural.backend import libraries
 from musiclib.models.neural.lstm_layer import lstm
-from musiclib.models.neural.network import Network, libraries
+from musiclib.models.neural.network import Network
 
 SYMBOLS, UNITS, CLASSES = 7, 5, 3
 TUNES = [ml.Piece.from_abc(notes * n) for notes in ("CDEF", "GBdB", "A2c2") for n in (5, 7, 9)]

@@ -1,0 +1,23 @@
+"""Version 1 saved boosted trees without the names of their features. These were the names."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+
+def _name(forests: Any, kind: str) -> None:
+    names = json.loads(Path(__file__).with_suffix(".json").read_text("utf-8"))
+    for forest in forests:
+        forest.features = tuple(names[kind])
+
+
+def name_finder_features(learned: dict[str, Any]) -> None:
+    """Mend what a `MotifFinder` has learned."""
+    _name(learned.get("forests_", []), "motif candidates")
+
+
+def name_ranker_features(learned: dict[str, Any]) -> None:
+    """Mend what a `PatternRanker` has learned."""
+    if learned:
+        _name(learned["forests_"].values(), "repeats")
+        _name([learned["variants_"]], "variants")
