@@ -1,6 +1,7 @@
-# Each section feeds the parameter cell of one notebook; dvc.yaml says which.
+# Each section feeds a notebook's parameter cell. musiclib/pipeline/settings.py says what each may hold.
 
-# The general notebooks run once for each entry. To add your own folder:
+# The general notebooks run once for each entry. To add your own folder
+# (`make report CORPUS=folder` needs no entry):
 #
 #   mine:
 #     path: /home/me/tunes      # a folder, a zip or a file
@@ -18,6 +19,8 @@ corpora:
   essen:
     dataset: essen
     classes: [han, lux, lot, kinder, altdeu, irl]
+  choral:
+    dataset: choral
 
 classify:
   n_folds: 5
@@ -66,6 +69,7 @@ duarte_tuning:
   seed: 0
 
 note_composer:
+  source: essen
   group: kinder
   n_folds: 10
   network: {units: 48, epochs: 12}
@@ -130,4 +134,4 @@ search_scores:
   seed: 0
 
 report:
-  sections: [01_corpus, 02_classify, 14_relatives, 12_distinctive, 09_motifs, 03_compose]
+  sections: [corpus, classify, relatives, distinctive, motifs, compose]

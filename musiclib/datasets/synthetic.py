@@ -129,7 +129,8 @@ def tune_families(
             for name, first in (("a", len(onsets) // 8), ("b", len(onsets) // 2)):
                 limits = onsets[np.minimum([first, first + 6], len(onsets) - 1)]
                 start, stop = np.searchsorted(piece.line["onset"], limits)
-                motifs += [(piece.id, f"{tune.id}/{name}", start, stop - 1)] * bool(start < stop)
+                if start < stop:
+                    motifs.append((piece.id, f"{tune.id}/{name}", start, stop - 1))
     return Corpus(pieces, motifs=motifs)
 
 

@@ -2,32 +2,19 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from html import escape
 from typing import Any
 
 from musiclib.display.sound import mp3
 from musiclib.display.style import colours
+from musiclib.display.text import Shown
 from musiclib.music.piece import Piece
 
 MOST_NOTES = 600  # engraved; a longer piece shows its opening
 _LAYOUT = {"pageWidth": 2500, "pageHeight": 60000, "adjustPageHeight": True, "scale": 36}
 _LAYOUT |= {"svgRemoveXlink": True, "svgFormatRaw": True}
-
-
-@dataclass
-class Shown:
-    """HTML for a notebook, with a line of text for where HTML cannot be shown."""
-
-    html: str
-    text: str
-
-    def _repr_html_(self) -> str:
-        return self.html
-
-    def __repr__(self) -> str:
-        return self.text
 
 
 @cache

@@ -1,13 +1,14 @@
 """The text format of the MIREX task "Discovery of Repeated Themes and Sections"."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from musiclib.io.store.files import PathName, blaming, read_bytes, write_bytes
+from musiclib.io.store.files import PathName, blaming, read_bytes
 from musiclib.io.tables.sheets import number
+from musiclib.io.writers.mirex import write_patterns
 from musiclib.music.errors import InputError
 from musiclib.music.pattern import Points, as_points
+
+__all__ = ["read_patterns", "write_patterns"]
 
 
 def read_patterns(path: PathName) -> list[Points]:
@@ -26,14 +27,3 @@ def read_patterns(path: PathName) -> list[Points]:
             elif line:
                 raise InputError(f"line {row} is not a pattern, an occurrence or 'onset, pitch'")
     return [as_points(pattern) for pattern in patterns]
-
-
-def write_patterns(patterns: Iterable[Any], path: PathName) -> None:
-    """Write `Pattern` objects, or lists of occurrences of ``(onset, pitch)``."""
-    lines = []
-    for count, pattern in enumerate(patterns, 1):
-        lines.append(f"pattern{count}\n")
-        for times, points in enumerate(as_points(pattern), 1):
-            lines.append(f"occurrence{times}\n")
-            lines += [f"{onset!r}, {pitch!r}\n" for onset, pitch in points.tolist()]
-    write_bytes(path, "".join(lines).encode())

@@ -1,74 +1,81 @@
-"""From ``params.yaml`` to one papermill parameter file for each stage.
+"""From ``params.yaml`` to one file of parameters for each stage.
 
-DVC cannot put lists or optional settings into a command, so the first stage runs `write`, and no
-setting passes through a shell. Nor can DVC depend on a path that an entry may leave out, and one
-broken link in a folder would stop it. So the second stage, `look`, fingerprints a user's files.
+DVC cannot put lists or optional settings into a command, so its first stage writes these files,
+and no setting passes through a shell.
 """
 
-import hashlib
-import os
-import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from musiclib.io.store.files import write_bytes
-from musiclib.music.errors import InputError
+from musiclib.pipeline.settings import DATASET, EXPERIMENTS, SECTIONS, read_settings
 
-CORPUS_SETTINGS = ("path", "dataset", "labels", "motifs", "classes", "repeats", "voice")
-
-
-def _fingerprint(paths: list[Path]) -> str:
-    files = [path for path in paths if path.is_file()]
-    seen: set[str] = set()
-    for path in paths:
-        for folder, below, names in os.walk(path, followlinks=True):
-            below[:] = [
-                name for name in below if name[0] != "." and os.path.realpath(folder) not in seen
-            ]
-            seen.add(os.path.realpath(folder))
-            files += [Path(folder, name) for name in names if name[0] != "."]
-    facts = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in sorted(files) if f.exists()]
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+FOLDER = Path("data/parameters")
+_SOURCES = ("source", "sources", "songs", "collections", "tasks")  # settings that name data sets
+# Of Scerri's settings, those that decide his data.
+_SCERRI_DATA = ("source", "files", "seed")
 
 
-def _check(name: object, entry: Any) -> None:
-    if not re.fullmatch(r"\w[\w-]*", str(name)):
-        raise InputError(
-            f"params.yaml: name the corpus {name!r} with letters, digits, - and _ only"
-        )
-    if not isinstance(entry, dict) or ("path" in entry) == ("dataset" in entry):
-        raise InputError(f"params.yaml: the corpus {name} needs either a path: or a dataset:")
-    if unknown := [key for key in entry if key not in CORPUS_SETTINGS]:
-        raise InputError(
-            f"params.yaml: the corpus {name} has the unknown setting {unknown[0]!r}; "
-            f"the settings are {', '.join(CORPUS_SETTINGS)}"
-        )
+def corpus_stages(
+    settings: dict[str, Any], name: str, entry: dict[str, Any], reports: str = "reports"
+) -> dict[str, dict[str, Any]]:
+    """The parameters of each stage that runs for a corpus."""
+    source = f"data/corpora/{name}/corpus.parquet"
+    stages = {"read": {key: value for key, value in entry.items() if key != "classes"}}
+    stages["read"]["output"] = source
+    for section in SECTIONS:
+        shared = {"source": source, "name": name, "reports": reports}
+        stages[section] = settings.get(section, {}) | shared
+        if section != "motifs":
+            stages[section]["classes"] = entry.get("classes")
+    stages["classify"]["model_folder"] = f"data/corpora/{name}/model"
+    stages["report"] = {
+        "folder": f"{reports}/notebooks/{name}",
+        "sections": [SECTIONS[section] for section in settings["report"]["sections"]],
+        "name": name,
+        "page_path": f"reports/html/{name}.html",
+    }
+    return stages
 
 
-def write(params: str = "params.yaml", folder: str = "data/parameters") -> None:
-    """Write ``<section>.yaml``, and for each corpus ``corpus/`` and ``classes/<name>.yaml``."""
-    sections = yaml.safe_load(Path(params).read_text("utf-8-sig"))
-    files = {}
-    for name, entry in sections.pop("corpora").items():
-        _check(name, entry)
-        files[f"corpus/{name}"], files[f"looked/{name}"] = yaml.safe_dump(entry), "again: no\n"
-        files[f"classes/{name}"] = yaml.safe_dump({"classes": entry.get("classes")})
-    files |= {name: yaml.safe_dump(section) for name, section in sections.items()}
-    for name, text in files.items():
-        write_bytes(Path(folder, f"{name}.yaml"), text.encode())
+def _experiment(name: str, section: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """An experiment's parameters, with files in place of its music; and what goes in each file."""
+    wanted = {}
+
+    def stored(kind: str, stem: str, what: str) -> str:
+        wanted[f"{stem}.parquet"] = {kind: what}
+        return f"data/inputs/{name}/{stem}.parquet"
+
+    def with_files(value: Any) -> Any:
+        if isinstance(value, list):
+            return [with_files(item) for item in value]
+        if isinstance(value, dict):
+            return {with_files(key): with_files(item) for key, item in value.items()}
+        return stored("dataset", value, value) if value in DATASET else value
+
+    parameters = dict(section)
+    for setting, value in section.items():
+        if setting in _SOURCES:
+            parameters[setting] = with_files(value)
+        elif setting in ("path", "fragment"):
+            parameters[setting] = stored(setting, setting, value)
+    return parameters, wanted
 
 
-def look(name: str, fingerprint: str, folder: str = "data/parameters") -> None:
-    """Write a fingerprint of a corpus's own files, which changes when they do.
-
-    If it has any, this also marks an output of `write`. DVC then runs both stages again next time,
-    which is how it learns of changed files; with named data sets alone, it runs nothing.
-    """
-    entry = yaml.safe_load(Path(folder, f"corpus/{name}.yaml").read_text("utf-8"))
-    own = [entry.get(key) for key in ("path", "labels", "motifs")]
-    paths = [Path(str(p)).expanduser() for p in own if p not in (None, "folder", "rhythm")]
-    write_bytes(fingerprint, _fingerprint(paths).encode())
-    if paths:
-        write_bytes(Path(folder, f"looked/{name}.yaml"), b"again: yes\n")
+def write(params: str | Path = "params.yaml", folder: Path = FOLDER) -> None:
+    """Write every stage's parameters, and what each loading stage is to read."""
+    settings = read_settings(params)
+    files: dict[str, Any] = {}
+    for name, entry in settings["corpora"].items():
+        stages = corpus_stages(settings, name, entry)
+        files |= {f"corpora/{name}/{stage}": own for stage, own in stages.items()}
+        files[f"corpora/{name}/again"] = {}
+    for name in EXPERIMENTS:
+        files[name], files[f"inputs/{name}/read"] = _experiment(name, settings[name])
+        files[f"inputs/{name}/again"] = {}
+    files["scerri_data"] = {key: files["scerri"][key] for key in _SCERRI_DATA}
+    files["scerri"] = {k: v for k, v in files["scerri"].items() if k not in ("source", "files")}
+    for name, content in files.items():
+        write_bytes(folder / f"{name}.yaml", yaml.safe_dump(content, sort_keys=False).encode())

@@ -1,68 +1,102 @@
-"""Long jobs whose finished results are kept, so that a stage goes on after an interruption."""
+"""Trained models and their predictions, kept so that none is made twice. Scores are never kept."""
 
-import ast
-import inspect
-import textwrap
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 import joblib
+import pandas as pd
+import platformdirs
 
 from musiclib import parallel
 from musiclib.io.store.model_file import load, save
+from musiclib.models.learning.estimator import Estimator
+from musiclib.music.corpus import Corpus
+from musiclib.music.piece import Piece
+from musiclib.pipeline.code import digest, files_behind
 
-PACKAGE = Path(__file__).parents[1]
-
-
-def _logic(source: str) -> str:
-    """Source code without its layout, comments and docstrings."""
-    tree = ast.parse(textwrap.dedent(source))
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
-            node.body = node.body[1:]
-    return ast.dump(tree)
+_LIBRARIES = {"keras", "music21", "numba", "numpy", "scikit-learn", "scipy"}
+_LIBRARIES |= {"tensorflow", "tensorflow-cpu"}
 
 
-def modules_behind(module: str, within: tuple[str, ...]) -> set[Path]:
-    """A module's file, and those that it imports in turn from the packages `within`."""
-    found: set[Path] = set()
-    waiting = [module]
-    while waiting:
-        path = PACKAGE.parent / (waiting.pop().replace(".", "/") + ".py")
-        if path.exists() and path not in found:
-            found.add(path)
-            for node in ast.parse(path.read_text("utf-8")).body:
-                if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(within):
-                    waiting += [str(node.module), *(f"{node.module}.{a.name}" for a in node.names)]
-    return found
+@dataclass
+class Run:
+    """A model, the arguments of its `fit`, and those of each method whose answer is wanted."""
+
+    model: Any
+    learn: tuple[Any, ...]
+    ask: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
 
 
-def _keep(job: Callable[..., Any], arguments: tuple[Any, ...], path: Path) -> None:
-    save(job(deepcopy(arguments[0]), *arguments[1:]), path)
+def runs_folder() -> Path:
+    """Where runs are kept: outside the clone, unless the user's cache cannot be written."""
+    if chosen := os.environ.get("MUSICLIB_RUNS"):
+        return Path(chosen).expanduser().absolute()
+    folder = platformdirs.user_cache_path("musiclib") / "runs"
+    nearest = next(path for path in [folder, *folder.parents] if path.exists())
+    return folder if os.access(nearest, os.W_OK) else Path("data/runs").absolute()
 
 
-def run_and_keep(
-    job: Callable[..., Any], arguments: Sequence[tuple[Any, ...]], folder: str | None, what: str
-) -> list[Any]:
-    """`parallel.run`, but each result is saved in `folder` as it ends, and never made twice.
+def _heard(argument: Any) -> Any:
+    """Pieces with nothing that a model does not hear, so that a mended title retrains nothing."""
+    if isinstance(argument, Corpus | list) and all(isinstance(item, Piece) for item in argument):
+        return [replace(piece, title="", label=None, source="") for piece in argument]
+    return argument
 
-    The first argument of each job is an unfitted model or a function. A result is made again
-    when the job's code, its arguments, or the code behind that first argument changes.
+
+def _plain(value: Any) -> Any:
+    return value.to_dict("list") if isinstance(value, pd.DataFrame) else value
+
+
+def _key(*made_from: Any) -> str:
+    return joblib.hash([_plain(value) for value in made_from])
+
+
+@cache
+def _code(modules: frozenset[str]) -> tuple[str, list[tuple[str, str]]]:
+    installed = {(each.name.replace("_", "-"), each.version) for each in distributions()}
+    return digest(files_behind(modules)), sorted(x for x in installed if x[0] in _LIBRARIES)
+
+
+def _paths(run: Run, folder: Path) -> tuple[Path, dict[str, Path]]:
+    """The files of a run's model and of its answers, named by all that makes them."""
+    inner = [value for value in run.model.get_params().values() if isinstance(value, Estimator)]
+    code = _code(frozenset(type(model).__module__ for model in [run.model, *inner]))
+    model = _key(code, run.model, *run.learn)
+    answers = {method: _key(model, method, *given) for method, given in run.ask.items()}
+    return folder / f"{model}.musiclib", {m: folder / f"{k}.musiclib" for m, k in answers.items()}
+
+
+def _complete(run: Run, path: Path, answers: dict[str, Path]) -> None:
+    if not path.exists():
+        save(deepcopy(run.model).fit(*run.learn), path)
+    model = load(path)
+    for method, answer in answers.items():
+        found = getattr(model, method)(*run.ask[method])
+        save(_plain(found), answer)
+
+
+def run_and_keep(runs: Sequence[Run], what: str) -> list[dict[str, Any]]:
+    """For each run, its trained "model" and each method's answer. Missing ones are made first.
+
+    A model is made again when its settings, its data, the code behind it or a library changes.
+    An answer that is a table comes as a dictionary of its columns.
     """
-    if not folder:
-        return parallel.run(job, arguments, what)
-    within = ("musiclib.models", "musiclib.encoding")
-    logic = {
-        name: [_logic(path.read_text("utf-8")) for path in sorted(modules_behind(name, within))]
-        for name in {each[0].__module__ for each in arguments}
+    folder, jobs = runs_folder(), []
+    for run in runs:
+        asked = {method: tuple(map(_heard, given)) for method, given in run.ask.items()}
+        heard = Run(run.model, tuple(map(_heard, run.learn)), asked)
+        jobs.append((heard, *_paths(heard, folder)))
+    wanted = [{"model": path} | answers for _, path, answers in jobs]
+    missing = {
+        tuple(paths.values()): job
+        for paths, job in zip(wanted, jobs)
+        if not all(path.exists() for path in paths.values())
     }
-    code = _logic(inspect.getsource(job))
-    keys = [joblib.hash((code, logic[each[0].__module__], each)) for each in arguments]
-    paths = [Path(folder).absolute() / f"{key}.musiclib" for key in keys]
-    todo = {path: each for path, each in zip(paths, arguments) if not path.exists()}
-    parallel.run(_keep, [(job, each, path) for path, each in todo.items()], what)
-    return [load(path) for path in paths]
+    parallel.run(_complete, list(missing.values()), what)
+    return [{name: load(path) for name, path in paths.items()} for paths in wanted]

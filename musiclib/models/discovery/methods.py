@@ -50,13 +50,17 @@ METHODS: dict[str, tuple[Callable[..., list[Pattern]], int | None]] = {
     "sia": (partial(_geometric, sia.sia), SHORT_LIST),
     "siatec": (partial(_geometric, sia.siatec), SHORT_LIST),
     "cosiatec": (partial(_geometric, sia.cosiatec), None),
-    "siateccompress": (partial(_geometric, sia.siatec_compress), None),
-    "motivesextractor": (motives_extractor.extract, SHORT_LIST),
+    "siatec_compress": (partial(_geometric, sia.siatec_compress), None),
+    "motives_extractor": (motives_extractor.extract, SHORT_LIST),
     "symchm": (
         lambda piece, limit, **settings: SymCHM(**settings).fit([piece]).discover(piece, limit),
         SHORT_LIST,
     ),
 }
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name.lower()))
 
 
 def discover(
@@ -77,8 +81,9 @@ def discover(
         - ``"motives_extractor"``: options as in `motives_extractor.extract`.
         - ``"symchm"``: options as in `SymCHM`.
     """
-    (piece,), name = as_pieces([piece]), "".join(filter(str.isalpha, method.lower()))
-    if name not in METHODS:
+    (piece,) = as_pieces([piece])
+    name = next((name for name in METHODS if _letters(name) == _letters(method)), None)
+    if name is None:
         raise InputError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
     if max_patterns is not None and max_patterns < 1:
         raise InputError("max_patterns must be at least 1")

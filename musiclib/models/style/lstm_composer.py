@@ -174,12 +174,10 @@ class LSTMComposer(Composer):
             found.append(chances / chances.sum(axis=1, keepdims=True))
         return found
 
-    def next_step_accuracy(self, pieces: Sequence[Piece], style: int = 0) -> np.ndarray:
-        """For each piece, the share of steps whose note and whose chord is the likeliest one."""
-        shares = []
-        for piece, expected in zip(pieces, self._expect(pieces, style)):
-            guesses = [
-                block.argmax(axis=1) for block in np.split(expected, self.rows_.sizes[:1], 1)
-            ]
-            shares.append((np.transpose(guesses) == self.rows_.steps(piece)).mean(axis=0))
-        return np.array(shares)
+    def likeliest_steps(self, pieces: Sequence[Piece], style: int = 0) -> list[np.ndarray]:
+        """For each piece, each step's likeliest note and chord, in the form of `Rows.steps`."""
+        notes = self.rows_.sizes[0]
+        return [
+            np.c_[expected[:, :notes].argmax(axis=1), expected[:, notes:].argmax(axis=1)]
+            for expected in self._expect(pieces, style)
+        ]

@@ -1,78 +1,35 @@
-"""Where a notebook's corpus comes from, and where its tables, figures and metrics go."""
+"""Where a notebook's tables, figures and metrics go."""
 
 import io
 import json
 import warnings
-from collections.abc import Sequence
-from html import escape
 from pathlib import Path
 
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from musiclib.datasets.named import bundled_folder, load_dataset
-from musiclib.datasets.patterns import load_patterns
-from musiclib.datasets.synthetic import planted, tune_families
-from musiclib.display.notation import Shown
 from musiclib.display.style import use_style
-from musiclib.io.reading import read
-from musiclib.io.store.corpus_file import load_corpus
+from musiclib.display.text import say
 from musiclib.io.store.files import write_bytes
 from musiclib.io.writers.table import write_table
-from musiclib.music.corpus import Corpus
-from musiclib.music.errors import InputError
-from musiclib.music.pattern import Points
-from musiclib.music.piece import Piece
-
-
-def open_corpus(source: str) -> Corpus:
-    """An earlier stage's Parquet file, a named data set, or "variants" of a few bundled songs."""
-    if source == "variants":
-        return tune_families(read(bundled_folder("essenFolksong/irl.abc"))[:8], 8, change=0.25)
-    return load_corpus(source) if source.endswith(".parquet") else load_dataset(source)
-
-
-def open_patterns(source: str) -> list[tuple[Piece, list[Points]]]:
-    """An annotated data set, or generated pieces: "planted-short" or "planted-long".
-
-    There are four of those, or as many as follow a colon: "planted-long:20".
-    """
-    shapes = {"planted-short": (150, 16, 2), "planted-long": (400, 7, 6)}
-    name, _, count = source.partition(":")
-    if name in shapes:
-        return [planted(*shapes[name], random_state=seed) for seed in range(int(count or 4))]
-    return load_patterns(source)
-
-
-def chosen_classes(corpus: Corpus, classes: Sequence[object] | None) -> list[str]:
-    """The corpus's labels, sorted; with `classes`, only those, in any letter case."""
-    labels = sorted({label for label in corpus.labels if label is not None})
-    known = {label.casefold(): label for label in labels}
-    wanted = [str(name).strip().casefold() for name in classes or labels]
-    if unknown := [name for name in wanted if name not in known]:
-        raise InputError(f"no piece has the label {unknown[0]!r}; the labels are {labels}")
-    return sorted({known[name] for name in wanted})
-
-
-def say(text: str) -> Shown:
-    """A sentence for the reader, in which users' text stays text."""
-    return Shown(f'<p class="tex2jax_ignore mathjax_ignore">{escape(text)}</p>', text)
 
 
 class Results:
     """Writes one stage's results below `reports`; with no `reports`, it only shows them.
 
-    An earlier run's results stay until each is replaced, or until `finish`.
+    An earlier run's results stay until each is replaced, or until `finish`. The same goes for
+    the files in `own`, a further folder that the stage writes into.
     """
 
-    def __init__(self, reports: str | None, stage: str) -> None:
+    def __init__(self, reports: str | None, stage: str, own: str | None = None) -> None:
         self.root, self.stage = Path(reports) if reports else None, stage
         use_style()
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         self._figures: dict[str, float] = {}
         self._earlier: dict[Path, int] = {}
-        for folder in [self.root / kind / stage for kind in ("tables", "figures") if self.root]:
+        folders = [self.root / kind / stage for kind in ("tables", "figures") if self.root]
+        for folder in [*folders, Path(own)] if own else folders:
             folder.mkdir(parents=True, exist_ok=True)
             self._earlier |= {path: path.stat().st_ino for path in folder.iterdir()}
 

@@ -1,0 +1,18 @@
+"""Writing patterns in the text format of MIREX."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from musiclib.io.store.files import PathName, write_bytes
+from musiclib.music.pattern import as_points
+
+
+def write_patterns(patterns: Iterable[Any], path: PathName) -> None:
+    """Write `Pattern` objects, or lists of occurrences of ``(onset, pitch)``."""
+    lines = []
+    for count, pattern in enumerate(patterns, 1):
+        lines.append(f"pattern{count}\n")
+        for times, points in enumerate(as_points(pattern), 1):
+            lines.append(f"occurrence{times}\n")
+            lines += [f"{onset!r}, {pitch!r}\n" for onset, pitch in points.tolist()]
+    write_bytes(path, "".join(lines).encode())
