@@ -2,30 +2,53 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 # papermill, DVC and the notebooks' kernel must all be the ones in .venv.
 IN_VENV := PATH="$(BIN):$$PATH"
-TOUR := report@ryans report@essen
+STEP := $(IN_VENV) python -c "import sys; from musiclib.pipeline import step; step(sys.argv[1])"
+SUPPORTED := Python 3.11 to 3.13, on Linux, on macOS with Apple silicon, or on Windows through WSL
 
-.PHONY: tour test repro lab bench lock
+# A user's paths reach Python through the environment, so neither make nor the shell reads them.
+# Some systems set NAME to the computer's, so only the command line counts.
+given = $(if $(filter command line,$(origin $(1))),$(value $(1)))
+export REPORT_CORPUS := $(value CORPUS)
+export REPORT_LABELS := $(value LABELS)
+export REPORT_MOTIFS := $(value MOTIFS)
+export REPORT_NAME := $(call given,NAME)
+unexport CORPUS LABELS MOTIFS NAME
+MAKEOVERRIDES :=
+
+.PHONY: tour report test repro weights lab bench lock
+
+tour: .venv/installed
+	@$(STEP) reporting.tour
+
+report: .venv/installed
+	@$(STEP) reporting.report
 
 .venv/installed: pyproject.toml requirements.lock
+	@echo "musiclib needs $(SUPPORTED)."
+	@$(PYTHON) -c "import platform, sys; \
+	  system = platform.system() + ' ' + platform.machine(); \
+	  fits = system in ('Linux x86_64', 'Linux aarch64', 'Darwin arm64'); \
+	  fits = fits and (3, 11) <= sys.version_info[:2] <= (3, 13); \
+	  sys.exit(None if fits else 'This is Python %s on %s. To choose another Python: %s' \
+	    % (platform.python_version(), system, 'make tour PYTHON=python3.12'))"
 	$(PYTHON) -m venv .venv
-	"$(BIN)/python" -m pip install --quiet -c requirements.lock -e ".[notebooks,cluster,test]"
+	"$(BIN)/python" -m pip install --quiet -c requirements.lock -e ".[neural,notebooks,cluster,test]"
 	touch $@
-
-# The discovery stage runs alone, with the shipped weights: rebuilding those needs downloads.
-tour: .venv/installed
-	$(IN_VENV) dvc repro $(TOUR)
-	$(IN_VENV) dvc repro --single-item discover
-	@echo "Open reports/html/ryans.html or reports/html/essen.html in a browser."
-	@echo "Repeated patterns in one piece: reports/notebooks/11_discover.ipynb"
 
 test: .venv/installed
 	$(IN_VENV) ruff check .
 	$(IN_VENV) ruff format --check .
 	$(IN_VENV) mypy
-	$(IN_VENV) TQDM_DISABLE=1 pytest --doctest-modules --nbval --nbval-current-env musiclib tests notebooks
+	$(IN_VENV) TQDM_DISABLE=1 pytest --numprocesses 2 --dist loadscope \
+		--doctest-modules --nbval --nbval-current-env tests notebooks musiclib
 
 repro: .venv/installed
 	$(IN_VENV) dvc repro
+
+# The package ships these weights. No stage writes into it, so they are copied here.
+weights: .venv/installed
+	$(IN_VENV) dvc repro ranker
+	cp data/trained/ranker/ranker.musiclib musiclib/models/discovery/
 
 lab: .venv/installed
 	$(IN_VENV) jupyter lab notebooks/00_start_here.ipynb

@@ -1,60 +1,106 @@
-# One stage a notebook. Settings are in params.yaml, and reach papermill as the files that the
-# first stage writes; musiclib/pipeline/parameters.py says why. Nothing goes into DVC's cache.
-# Outputs persist, or DVC would delete the last results before a run that may be interrupted.
+# The stages, in four kinds: loading (the only ones that use the readers), training, scoring and
+# reporting. docs/architecture.md says what an edit reruns. Nothing goes into DVC's cache.
+# Reports persist, or DVC would delete the last ones before a run that may be interrupted.
 stages:
   parameters:
-    cmd: python -c "from musiclib.pipeline.parameters import write; write()"
+    cmd: >-
+      python -c "from musiclib.pipeline import step;
+      step('parameters.write')"
     params:
       - params.yaml:
     deps:
       - musiclib/pipeline/parameters.py
+      - musiclib/pipeline/settings.py
+      - musiclib/pipeline/checking.py
     outs:
       - data/parameters: {cache: false}
+
+  # The packages that many stages share are listed once, in these three. Each writes a digest of
+  # their logic, which an edit to a comment leaves as it was.
+  core:
+    cmd: >-
+      python -c "from musiclib.pipeline import step;
+      step('code.stamp', 'core')"
+    deps:
+      - requirements.lock
+      - musiclib/music
+      - musiclib/encoding
+      - musiclib/io/store
+      - musiclib/models/learning
+      - musiclib/parallel.py
+      - musiclib/pipeline/code.py
+      - musiclib/pipeline/inputs.py
+      - musiclib/pipeline/runs.py
+      - musiclib/pipeline/trials.py
+    outs:
+      - data/code/core.txt: {cache: false}
+
+  reading:
+    cmd: >-
+      python -c "from musiclib.pipeline import step;
+      step('code.stamp', 'reading')"
+    deps:
+      - musiclib/io
+      - musiclib/datasets
+      - musiclib/pipeline/loading.py
+    outs:
+      - data/code/reading.txt: {cache: false}
+
+  showing:
+    cmd: >-
+      python -c "from musiclib.pipeline import step;
+      step('code.stamp', 'showing')"
+    deps:
+      - musiclib/metrics
+      - musiclib/display
+      - musiclib/io/writers
+      - musiclib/datasets
+      - musiclib/pipeline/outputs.py
+    outs:
+      - data/code/showing.txt: {cache: false}
+
+  # Every entry of corpora:
 
   files:
     foreach: ${corpora}
     do:
       cmd: >-
-        python -c "from musiclib.pipeline.parameters import look;
-        look('${key}', 'reports/notebooks/${key}/files.txt')"
+        python -c "from musiclib.pipeline import step;
+        step('loading.look', 'data/parameters/corpora/${key}', 'data/corpora/${key}/files.txt')"
       deps:
-        - data/parameters/corpus/${key}.yaml
-        - data/parameters/looked/${key}.yaml
-        - musiclib/pipeline/parameters.py
+        - data/parameters/corpora/${key}/read.yaml
+        - data/parameters/corpora/${key}/again.yaml
       outs:
-        - reports/notebooks/${key}/files.txt: {cache: false}
+        - data/corpora/${key}/files.txt: {cache: false}
+
+  read:
+    foreach: ${corpora}
+    do:
+      cmd: >-
+        python -c "from musiclib.pipeline import step;
+        step('loading.read_corpus', 'data/parameters/corpora/${key}')"
+      deps:
+        - data/parameters/corpora/${key}/read.yaml
+        - data/corpora/${key}/files.txt
+        - data/code/core.txt
+        - data/code/reading.txt
+      outs:
+        - data/corpora/${key}/corpus.parquet: {cache: false}
 
   corpus:
     foreach: ${corpora}
     do:
       cmd: >-
-        papermill --log-level ERROR notebooks/01_corpus.ipynb "reports/notebooks/${key}/01_corpus.ipynb"
-        -f "data/parameters/corpus/${key}.yaml"
-        -r corpus_path "data/corpora/${key}/corpus.parquet"
-        -r name "${key}" -r reports reports
+        papermill --log-level ERROR notebooks/10_corpus.ipynb reports/notebooks/${key}/10_corpus.ipynb
+        -f data/parameters/corpora/${key}/corpus.yaml
       deps:
-        - notebooks/01_corpus.ipynb
-        - data/parameters/corpus/${key}.yaml
-        - reports/notebooks/${key}/files.txt
-        - musiclib/bars.py
-        - musiclib/corpus.py
-        - musiclib/datasets
-        - musiclib/display/notation.py
-        - musiclib/display/plots.py
-        - musiclib/display/sound.py
-        - musiclib/display/style.py
-        - musiclib/duplicates.py
-        - musiclib/errors.py
-        - musiclib/harmony.py
-        - musiclib/io
-        - musiclib/melody.py
-        - musiclib/parallel.py
-        - musiclib/pattern.py
-        - musiclib/piece.py
-        - musiclib/pipeline/results.py
+        - notebooks/10_corpus.ipynb
+        - data/parameters/corpora/${key}/corpus.yaml
+        - data/corpora/${key}/corpus.parquet
+        - data/code/core.txt
+        - data/code/showing.txt
       outs:
-        - data/corpora/${key}/corpus.parquet: {cache: false, persist: true}
-        - reports/notebooks/${key}/01_corpus.ipynb: {cache: false, persist: true}
+        - reports/notebooks/${key}/10_corpus.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/corpus: {cache: false, persist: true}
         - reports/figures/${key}/corpus: {cache: false, persist: true}
       metrics:
@@ -64,733 +110,422 @@ stages:
     foreach: ${corpora}
     do:
       cmd: >-
-        papermill --log-level ERROR notebooks/02_classify.ipynb "reports/notebooks/${key}/02_classify.ipynb"
-        -f data/parameters/classify.yaml
-        -f "data/parameters/classes/${key}.yaml"
-        -r source "data/corpora/${key}/corpus.parquet"
-        -r model_folder "data/corpora/${key}/model"
-        -r name "${key}" -r reports reports
+        papermill --log-level ERROR notebooks/11_classify.ipynb reports/notebooks/${key}/11_classify.ipynb
+        -f data/parameters/corpora/${key}/classify.yaml
       params: [classify]
       deps:
-        - notebooks/02_classify.ipynb
-        - data/parameters/classify.yaml
-        - data/parameters/classes/${key}.yaml
+        - notebooks/11_classify.ipynb
+        - data/parameters/corpora/${key}/classify.yaml
         - data/corpora/${key}/corpus.parquet
-        - musiclib/bars.py
-        - musiclib/corpus.py
-        - musiclib/datasets
-        - musiclib/display/notation.py
-        - musiclib/display/plots.py
-        - musiclib/display/sound.py
-        - musiclib/display/style.py
-        - musiclib/duplicates.py
-        - musiclib/encoding/timing.py
-        - musiclib/encoding/viewpoints.py
-        - musiclib/errors.py
-        - musiclib/harmony.py
-        - musiclib/io
-        - musiclib/melody.py
-        - musiclib/metrics/intervals.py
-        - musiclib/metrics/splits.py
-        - musiclib/models/accompaniment.py
-        - musiclib/models/baselines.py
-        - musiclib/models/calibration.py
-        - musiclib/models/classifier.py
-        - musiclib/models/composer.py
-        - musiclib/models/habits.py
-        - musiclib/models/hashing.py
-        - musiclib/models/ngrams.py
-        - musiclib/models/pitches.py
-        - musiclib/models/songwriting.py
-        - musiclib/models/viewpoint_composer.py
-        - musiclib/models/voting.py
-        - musiclib/motifs.py
-        - musiclib/parallel.py
-        - musiclib/pattern.py
-        - musiclib/piece.py
-        - musiclib/pipeline/results.py
+        - data/code/core.txt
+        - data/code/showing.txt
+        - musiclib/models/style
+        - musiclib/models/composing
       outs:
         - data/corpora/${key}/model: {cache: false, persist: true}
-        - reports/notebooks/${key}/02_classify.ipynb: {cache: false, persist: true}
+        - reports/notebooks/${key}/11_classify.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/classify: {cache: false, persist: true}
         - reports/figures/${key}/classify: {cache: false, persist: true}
       metrics:
         - reports/metrics/${key}/classify.json: {cache: false, persist: true}
 
-  compose:
-    foreach: ${corpora}
-    do:
-      cmd: >-
-        papermill --log-level ERROR notebooks/03_compose.ipynb "reports/notebooks/${key}/03_compose.ipynb"
-        -f data/parameters/compose.yaml
-        -f "data/parameters/classes/${key}.yaml"
-        -r source "data/corpora/${key}/corpus.parquet"
-        -r name "${key}" -r reports reports
-      params: [compose]
-      deps:
-        - notebooks/03_compose.ipynb
-        - data/parameters/compose.yaml
-        - data/parameters/classes/${key}.yaml
-        - data/corpora/${key}/corpus.parquet
-        - musiclib/bars.py
-        - musiclib/corpus.py
-        - musiclib/datasets
-        - musiclib/display/notation.py
-        - musiclib/display/sound.py
-        - musiclib/display/style.py
-        - musiclib/duplicates.py
-        - musiclib/encoding/timing.py
-        - musiclib/encoding/viewpoints.py
-        - musiclib/errors.py
-        - musiclib/harmony.py
-        - musiclib/io
-        - musiclib/melody.py
-        - musiclib/metrics/intervals.py
-        - musiclib/metrics/splits.py
-        - musiclib/metrics/tunes.py
-        - musiclib/models/accompaniment.py
-        - musiclib/models/baselines.py
-        - musiclib/models/calibration.py
-        - musiclib/models/classifier.py
-        - musiclib/models/composer.py
-        - musiclib/models/habits.py
-        - musiclib/models/hashing.py
-        - musiclib/models/ngrams.py
-        - musiclib/models/pitches.py
-        - musiclib/models/songwriting.py
-        - musiclib/models/viewpoint_composer.py
-        - musiclib/models/voting.py
-        - musiclib/motifs.py
-        - musiclib/parallel.py
-        - musiclib/pattern.py
-        - musiclib/piece.py
-        - musiclib/pipeline/results.py
-      outs:
-        - reports/notebooks/${key}/03_compose.ipynb: {cache: false, persist: true}
-        - reports/tables/${key}/compose: {cache: false, persist: true}
-        - reports/figures/${key}/compose: {cache: false, persist: true}
-      metrics:
-        - reports/metrics/${key}/compose.json: {cache: false, persist: true}
-
-  duarte:
-    cmd: >-
-      papermill --log-level ERROR notebooks/04_duarte.ipynb "reports/notebooks/04_duarte.ipynb"
-      -f data/parameters/duarte.yaml
-      -r runs data/runs/duarte
-      -r tunes_path data/duarte/tunes.parquet
-      -r reports reports
-    params: [duarte]
-    deps:
-      - notebooks/04_duarte.ipynb
-      - data/parameters/duarte.yaml
-      - musiclib/bars.py
-      - musiclib/corpus.py
-      - musiclib/datasets
-      - musiclib/display/notation.py
-      - musiclib/display/sound.py
-      - musiclib/display/style.py
-      - musiclib/duplicates.py
-      - musiclib/encoding/matrix.py
-      - musiclib/encoding/timing.py
-      - musiclib/encoding/viewpoints.py
-      - musiclib/errors.py
-      - musiclib/harmony.py
-      - musiclib/io
-      - musiclib/melody.py
-      - musiclib/metrics/intervals.py
-      - musiclib/metrics/splits.py
-      - musiclib/models/accompaniment.py
-      - musiclib/models/calibration.py
-      - musiclib/models/classifier.py
-      - musiclib/models/composer.py
-      - musiclib/models/habits.py
-      - musiclib/models/hashing.py
-      - musiclib/models/lstm_composer.py
-      - musiclib/models/network.py
-      - musiclib/models/ngrams.py
-      - musiclib/models/pitches.py
-      - musiclib/models/recurrence.py
-      - musiclib/models/songwriting.py
-      - musiclib/models/viewpoint_composer.py
-      - musiclib/models/voting.py
-      - musiclib/parallel.py
-      - musiclib/pattern.py
-      - musiclib/piece.py
-      - musiclib/pipeline/results.py
-      - musiclib/pipeline/runs.py
-    outs:
-      - data/duarte/tunes.parquet: {cache: false, persist: true}
-      - reports/tables/duarte_pairs.csv: {cache: false, persist: true}
-      - reports/notebooks/04_duarte.ipynb: {cache: false, persist: true}
-      - reports/tables/duarte: {cache: false, persist: true}
-      - reports/figures/duarte: {cache: false, persist: true}
-    metrics:
-      - reports/metrics/duarte.json: {cache: false, persist: true}
-
-  duarte_tuning:
-    cmd: >-
-      papermill --log-level ERROR notebooks/05_duarte_tuning.ipynb "reports/notebooks/05_duarte_tuning.ipynb"
-      -f data/parameters/duarte_tuning.yaml
-      -r runs data/runs/duarte_tuning
-      -r source data/duarte/tunes.parquet
-      -r reports reports
-    params: [duarte_tuning]
-    deps:
-      - notebooks/05_duarte_tuning.ipynb
-      - data/duarte/tunes.parquet
-      - data/parameters/duarte_tuning.yaml
-      - musiclib/bars.py
-      - musiclib/corpus.py
-      - musiclib/datasets
-      - musiclib/display/notation.py
-      - musiclib/display/sound.py
-      - musiclib/display/style.py
-      - musiclib/duplicates.py
-      - musiclib/encoding/matrix.py
-      - musiclib/errors.py
-      - musiclib/harmony.py
-      - musiclib/io
-      - musiclib/melody.py
-      - musiclib/metrics/intervals.py
-      - musiclib/metrics/splits.py
-      - musiclib/models/composer.py
-      - musiclib/models/lstm_composer.py
-      - musiclib/models/network.py
-      - musiclib/models/recurrence.py
-      - musiclib/parallel.py
-      - musiclib/pattern.py
-      - musiclib/piece.py
-      - musiclib/pipeline/results.py
-      - musiclib/pipeline/runs.py
-    outs:
-      - reports/notebooks/05_duarte_tuning.ipynb: {cache: false, persist: true}
-      - reports/tables/duarte_tuning: {cache: false, persist: true}
-      - reports/figures/duarte_tuning: {cache: false, persist: true}
-    metrics:
-      - reports/metrics/duarte_tuning.json: {cache: false, persist: true}
-
-  note_composer:
-    cmd: >-
-      papermill --log-level ERROR notebooks/06_note_composer.ipynb "reports/notebooks/06_note_composer.ipynb"
-      -f data/parameters/note_composer.yaml
-      -r runs data/runs/note_composer
-      -r reports reports
-    params: [note_composer]
-    deps:
-      - notebooks/06_note_composer.ipynb
-      - data/parameters/note_composer.yaml
-      - musiclib/bars.py
-      - musiclib/corpus.py
-      - musiclib/datasets
-      - musiclib/display/notation.py
-      - musiclib/display/plots.py
-      - musiclib/display/sound.py
-      - musiclib/display/style.py
-      - musiclib/duplicates.py
-      - musiclib/encoding/recall.py
-      - musiclib/encoding/timing.py
-      - musiclib/encoding/viewpoints.py
-      - musiclib/errors.py
-      - musiclib/harmony.py
-      - musiclib/io
-      - musiclib/melody.py
-      - musiclib/metrics/intervals.py
-      - musiclib/metrics/splits.py
-      - musiclib/models/accompaniment.py
-      - musiclib/models/calibration.py
-      - musiclib/models/classifier.py
-      - musiclib/models/composer.py
-      - musiclib/models/habits.py
-      - musiclib/models/hashing.py
-      - musiclib/models/mixed_composer.py
-      - musiclib/models/network.py
-      - musiclib/models/ngrams.py
-      - musiclib/models/note_composer.py
-      - musiclib/models/pitches.py
-      - musiclib/models/songwriting.py
-      - musiclib/models/viewpoint_composer.py
-      - musiclib/models/voting.py
-      - musiclib/parallel.py
-      - musiclib/pattern.py
-      - musiclib/piece.py
-      - musiclib/pipeline/results.py
-      - musiclib/pipeline/runs.py
-    outs:
-      - reports/notebooks/06_note_composer.ipynb: {cache: false, persist: true}
-      - reports/tables/note_composer: {cache: false, persist: true}
-      - reports/figures/note_composer: {cache: false, persist: true}
-    metrics:
-      - reports/metrics/note_composer.json: {cache: false, persist: true}
-
-  scerri:
-    cmd: >-
-      papermill --log-level ERROR notebooks/07_scerri.ipynb "reports/notebooks/07_scerri.ipynb"
-      -f data/parameters/scerri.yaml
-      -r runs data/runs/scerri
-      -r taggers_path data/scerri/taggers.musiclib
-      -r reports reports
-    params: [scerri]
-    deps:
-      - notebooks/07_scerri.ipynb
-      - data/parameters/scerri.yaml
-      - musiclib/bars.py
-      - musiclib/corpus.py
-      - musiclib/datasets
-      - musiclib/display/notation.py
-      - musiclib/display/plots.py
-      - musiclib/display/sound.py
-      - musiclib/display/style.py
-      - musiclib/duplicates.py
-      - musiclib/encoding/slots.py
-      - musiclib/encoding/timing.py
-      - musiclib/encoding/viewpoints.py
-      - musiclib/errors.py
-      - musiclib/harmony.py
-      - musiclib/io
-      - musiclib/melody.py
-      - musiclib/metrics/splits.py
-      - musiclib/metrics/tagging.py
-      - musiclib/models/composer.py
-      - musiclib/models/network.py
-      - musiclib/models/note_tagger.py
-      - musiclib/models/recurrence.py
-      - musiclib/models/slot_tagger.py
-      - musiclib/motifs.py
-      - musiclib/parallel.py
-      - musiclib/pattern.py
-      - musiclib/piece.py
-      - musiclib/pipeline/results.py
-      - musiclib/pipeline/runs.py
-    outs:
-      - data/scerri/taggers.musiclib: {cache: false, persist: true}
-      - reports/tables/scerri_runs.csv: {cache: false, persist: true}
-      - reports/notebooks/07_scerri.ipynb: {cache: false, persist: true}
-      - reports/tables/scerri: {cache: false, persist: true}
-      - reports/figures/scerri: {cache: false, persist: true}
-    metrics:
-      - reports/metrics/scerri.json: {cache: false, persist: true}
-
-  motif_finder:
-    cmd: >-
-      papermill --log-level ERROR notebooks/08_motif_finder.ipynb "reports/notebooks/08_motif_finder.ipynb"
-      -f data/parameters/motif_finder.yaml
-      -r reports reports
-    params: [motif_finder]
-    deps:
-      - notebooks/08_motif_finder.ipynb
-      - data/parameters/motif_finder.yaml
-      - musiclib/bars.py
-      - musiclib/corpus.py
-      - musiclib/datasets
-      - musiclib/display/notation.py
-      - musiclib/display/plots.py
-      - musiclib/display/sound.py
-      - musiclib/display/style.py
-      - musiclib/duplicates.py
-      - musiclib/encoding/timing.py
-      - musiclib/encoding/viewpoints.py
-      - musiclib/errors.py
-      - musiclib/harmony.py
-      - musiclib/io
-      - musiclib/melody.py
-      - musiclib/metrics/intervals.py
-      - musiclib/metrics/splits.py
-      - musiclib/metrics/tagging.py
-      - musiclib/models/alignment.py
-      - musiclib/models/baselines.py
-      - musiclib/models/calibration.py
-      - musiclib/models/composer.py
-      - musiclib/models/forest.py
-      - musiclib/models/hashing.py
-      - musiclib/models/motif_finder.py
-      - musiclib/models/motif_transfer.py
-      - musiclib/models/ngrams.py
-      - musiclib/models/pitches.py
-      - musiclib/models/postings.py
-      - musiclib/models/tune_index.py
-      - musiclib/models/viewpoint_composer.py
-      - musiclib/motifs.py
-      - musiclib/parallel.py
-      - musiclib/pattern.py
-      - musiclib/piece.py
-      - musiclib/pipeline/results.py
-    outs:
-      - reports/notebooks/08_motif_finder.ipynb: {cache: false, persist: true}
-      - reports/tables/motif_finder: {cache: false, persist: true}
-      - reports/figures/motif_finder: {cache: false, persist: true}
-    metrics:
-      - reports/metrics/motif_finder.json: {cache: false, persist: true}
-
-  motifs:
-    foreach: ${corpora}
-    do:
-      cmd: >-
-        papermill --log-level ERROR notebooks/09_motifs.ipynb "reports/notebooks/${key}/09_motifs.ipynb"
-        -r source "data/corpora/${key}/corpus.parquet"
-        -r name "${key}" -r reports reports
-      deps:
-        - notebooks/09_motifs.ipynb
-        - data/corpora/${key}/corpus.parquet
-        - musiclib/bars.py
-        - musiclib/corpus.py
-        - musiclib/datasets
-        - musiclib/display/notation.py
-        - musiclib/display/sound.py
-        - musiclib/display/style.py
-        - musiclib/duplicates.py
-        - musiclib/encoding/timing.py
-        - musiclib/encoding/viewpoints.py
-        - musiclib/errors.py
-        - musiclib/harmony.py
-        - musiclib/io
-        - musiclib/melody.py
-        - musiclib/models/alignment.py
-        - musiclib/models/calibration.py
-        - musiclib/models/composer.py
-        - musiclib/models/forest.py
-        - musiclib/models/hashing.py
-        - musiclib/models/motif_finder.py
-        - musiclib/models/motif_transfer.py
-        - musiclib/models/ngrams.py
-        - musiclib/models/pitches.py
-        - musiclib/models/postings.py
-        - musiclib/models/tune_index.py
-        - musiclib/models/viewpoint_composer.py
-        - musiclib/motifs.py
-        - musiclib/parallel.py
-        - musiclib/pattern.py
-        - musiclib/piece.py
-        - musiclib/pipeline/results.py
-      outs:
-        - reports/notebooks/${key}/09_motifs.ipynb: {cache: false, persist: true}
-        - reports/tables/${key}/motifs: {cache: false, persist: true}
-        - reports/figures/${key}/motifs: {cache: false, persist: true}
-      metrics:
-        - reports/metrics/${key}/motifs.json: {cache: false, persist: true}
-
-  ranker:
-    cmd: >-
-      papermill --log-level ERROR notebooks/10_ranker.ipynb "reports/notebooks/10_ranker.ipynb"
-      -f data/parameters/ranker.yaml
-      -r weights_path musiclib/models/discovery/ranker.musiclib
-      -r folds_path data/ranker/folds.musiclib
-    params: [ranker]
-    deps:
-      - notebooks/10_ranker.ipynb
-      - data/parameters/ranker.yaml
-      - musiclib/bars.py
-      - musiclib/corpus.py
-      - musiclib/datasets
-      - musiclib/display/notation.py
-      - musiclib/display/sound.py
-      - musiclib/display/style.py
-      - musiclib/duplicates.py
-      - musiclib/encoding/streams.py
-      - musiclib/encoding/timing.py
-      - musiclib/encoding/viewpoints.py
-      - musiclib/errors.py
-      - musiclib/harmony.py
-      - musiclib/io
-      - musiclib/melody.py
-      - musiclib/metrics/patterns.py
-      - musiclib/models/composer.py
-      - musiclib/models/discovery/cues.py
-      - musiclib/models/discovery/event_cues.py
-      - musiclib/models/discovery/ranker.py
-      - musiclib/models/discovery/repeats.py
-      - musiclib/models/discovery/shortlist.py
-      - musiclib/models/discovery/variants.py
-      - musiclib/models/forest.py
-      - musiclib/parallel.py
-      - musiclib/pattern.py
-      - musiclib/piece.py
-      - musiclib/pipeline/results.py
-    outs:
-      - data/ranker/folds.musiclib: {cache: false, persist: true}
-      - musiclib/models/discovery/ranker.musiclib: {cache: false, persist: true}
-      - reports/notebooks/10_ranker.ipynb: {cache: false, persist: true}
-
-  discover:
-    cmd: >-
-      papermill --log-level ERROR notebooks/11_discover.ipynb "reports/notebooks/11_discover.ipynb"
-      -f data/parameters/discover.yaml
-      -r reports reports
-    params: [discover]
-    deps:
-      - notebooks/11_discover.ipynb
-      - musiclib/models/discovery/ranker.musiclib
-      - data/parameters/discover.yaml
-      - musiclib/bars.py
-      - musiclib/corpus.py
-      - musiclib/datasets
-      - musiclib/display/notation.py
-      - musiclib/display/plots.py
-      - musiclib/display/sound.py
-      - musiclib/display/style.py
-      - musiclib/duplicates.py
-      - musiclib/encoding/streams.py
-      - musiclib/encoding/timing.py
-      - musiclib/encoding/viewpoints.py
-      - musiclib/errors.py
-      - musiclib/harmony.py
-      - musiclib/io
-      - musiclib/melody.py
-      - musiclib/metrics/patterns.py
-      - musiclib/models/composer.py
-      - musiclib/models/discovery/cues.py
-      - musiclib/models/discovery/event_cues.py
-      - musiclib/models/discovery/methods.py
-      - musiclib/models/discovery/motives_extractor.py
-      - musiclib/models/discovery/ranker.py
-      - musiclib/models/discovery/repeats.py
-      - musiclib/models/discovery/shortlist.py
-      - musiclib/models/discovery/sia.py
-      - musiclib/models/discovery/symchm.py
-      - musiclib/models/discovery/variants.py
-      - musiclib/models/forest.py
-      - musiclib/models/hashing.py
-      - musiclib/parallel.py
-      - musiclib/pattern.py
-      - musiclib/piece.py
-      - musiclib/pipeline/results.py
-    outs:
-      - reports/notebooks/11_discover.ipynb: {cache: false, persist: true}
-      - reports/tables/discover: {cache: false, persist: true}
-      - reports/figures/discover: {cache: false, persist: true}
-    metrics:
-      - reports/metrics/discover.json: {cache: false, persist: true}
-
-  distinctive:
-    foreach: ${corpora}
-    do:
-      cmd: >-
-        papermill --log-level ERROR notebooks/12_distinctive.ipynb "reports/notebooks/${key}/12_distinctive.ipynb"
-        -f data/parameters/distinctive.yaml
-        -f "data/parameters/classes/${key}.yaml"
-        -r source "data/corpora/${key}/corpus.parquet"
-        -r name "${key}" -r reports reports
-      params: [distinctive]
-      deps:
-        - notebooks/12_distinctive.ipynb
-        - data/parameters/distinctive.yaml
-        - data/parameters/classes/${key}.yaml
-        - data/corpora/${key}/corpus.parquet
-        - musiclib/bars.py
-        - musiclib/corpus.py
-        - musiclib/datasets
-        - musiclib/display/notation.py
-        - musiclib/display/sound.py
-        - musiclib/display/style.py
-        - musiclib/duplicates.py
-        - musiclib/encoding/events.py
-        - musiclib/encoding/timing.py
-        - musiclib/encoding/viewpoints.py
-        - musiclib/errors.py
-        - musiclib/harmony.py
-        - musiclib/io
-        - musiclib/melody.py
-        - musiclib/models/discovery/distinctive.py
-        - musiclib/parallel.py
-        - musiclib/pattern.py
-        - musiclib/piece.py
-        - musiclib/pipeline/results.py
-      outs:
-        - reports/notebooks/${key}/12_distinctive.ipynb: {cache: false, persist: true}
-        - reports/tables/${key}/distinctive: {cache: false, persist: true}
-        - reports/figures/${key}/distinctive: {cache: false, persist: true}
-      metrics:
-        - reports/metrics/${key}/distinctive.json: {cache: false, persist: true}
-
-  discovery_scores:
-    cmd: >-
-      papermill --log-level ERROR notebooks/13_discovery_scores.ipynb "reports/notebooks/13_discovery_scores.ipynb"
-      -f data/parameters/discovery_scores.yaml
-      -r runs data/runs/discovery
-      -r folds_path data/ranker/folds.musiclib
-      -r taggers_path data/scerri/taggers.musiclib
-      -r reports reports
-    params: [discovery_scores]
-    deps:
-      - notebooks/13_discovery_scores.ipynb
-      - data/ranker/folds.musiclib
-      - data/scerri/taggers.musiclib
-      - data/parameters/discovery_scores.yaml
-      - musiclib/bars.py
-      - musiclib/corpus.py
-      - musiclib/datasets
-      - musiclib/display/notation.py
-      - musiclib/display/plots.py
-      - musiclib/display/sound.py
-      - musiclib/display/style.py
-      - musiclib/duplicates.py
-      - musiclib/encoding/slots.py
-      - musiclib/encoding/streams.py
-      - musiclib/encoding/timing.py
-      - musiclib/encoding/viewpoints.py
-      - musiclib/errors.py
-      - musiclib/harmony.py
-      - musiclib/io
-      - musiclib/melody.py
-      - musiclib/metrics/intervals.py
-      - musiclib/metrics/patterns.py
-      - musiclib/models/alignment.py
-      - musiclib/models/calibration.py
-      - musiclib/models/composer.py
-      - musiclib/models/discovery/cues.py
-      - musiclib/models/discovery/event_cues.py
-      - musiclib/models/discovery/methods.py
-      - musiclib/models/discovery/motives_extractor.py
-      - musiclib/models/discovery/ranker.py
-      - musiclib/models/discovery/repeats.py
-      - musiclib/models/discovery/shortlist.py
-      - musiclib/models/discovery/sia.py
-      - musiclib/models/discovery/symchm.py
-      - musiclib/models/discovery/variants.py
-      - musiclib/models/forest.py
-      - musiclib/models/hashing.py
-      - musiclib/models/motif_finder.py
-      - musiclib/models/motif_transfer.py
-      - musiclib/models/network.py
-      - musiclib/models/ngrams.py
-      - musiclib/models/note_tagger.py
-      - musiclib/models/pitches.py
-      - musiclib/models/postings.py
-      - musiclib/models/recurrence.py
-      - musiclib/models/tune_index.py
-      - musiclib/models/viewpoint_composer.py
-      - musiclib/motifs.py
-      - musiclib/parallel.py
-      - musiclib/pattern.py
-      - musiclib/piece.py
-      - musiclib/pipeline/results.py
-      - musiclib/pipeline/runs.py
-    outs:
-      - reports/notebooks/13_discovery_scores.ipynb: {cache: false, persist: true}
-      - reports/tables/discovery_scores: {cache: false, persist: true}
-      - reports/figures/discovery_scores: {cache: false, persist: true}
-    metrics:
-      - reports/metrics/discovery_scores.json: {cache: false, persist: true}
-
   relatives:
     foreach: ${corpora}
     do:
       cmd: >-
-        papermill --log-level ERROR notebooks/14_relatives.ipynb "reports/notebooks/${key}/14_relatives.ipynb"
-        -f data/parameters/relatives.yaml
-        -f "data/parameters/classes/${key}.yaml"
-        -r source "data/corpora/${key}/corpus.parquet"
-        -r name "${key}" -r reports reports
+        papermill --log-level ERROR notebooks/12_relatives.ipynb reports/notebooks/${key}/12_relatives.ipynb
+        -f data/parameters/corpora/${key}/relatives.yaml
       params: [relatives]
       deps:
-        - notebooks/14_relatives.ipynb
-        - data/parameters/relatives.yaml
-        - data/parameters/classes/${key}.yaml
+        - notebooks/12_relatives.ipynb
+        - data/parameters/corpora/${key}/relatives.yaml
         - data/corpora/${key}/corpus.parquet
-        - musiclib/bars.py
-        - musiclib/corpus.py
-        - musiclib/datasets
-        - musiclib/display/notation.py
-        - musiclib/display/plots.py
-        - musiclib/display/sound.py
-        - musiclib/display/style.py
-        - musiclib/duplicates.py
-        - musiclib/encoding/timing.py
-        - musiclib/encoding/viewpoints.py
-        - musiclib/errors.py
-        - musiclib/harmony.py
-        - musiclib/io
-        - musiclib/melody.py
-        - musiclib/models/alignment.py
-        - musiclib/models/calibration.py
-        - musiclib/models/composer.py
-        - musiclib/models/hashing.py
-        - musiclib/models/ngrams.py
-        - musiclib/models/pitches.py
-        - musiclib/models/postings.py
-        - musiclib/models/tune_index.py
-        - musiclib/models/viewpoint_composer.py
-        - musiclib/parallel.py
-        - musiclib/pattern.py
-        - musiclib/piece.py
-        - musiclib/pipeline/results.py
+        - data/code/core.txt
+        - data/code/showing.txt
+        - musiclib/models/relatives
       outs:
-        - reports/notebooks/${key}/14_relatives.ipynb: {cache: false, persist: true}
+        - reports/notebooks/${key}/12_relatives.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/relatives: {cache: false, persist: true}
         - reports/figures/${key}/relatives: {cache: false, persist: true}
       metrics:
         - reports/metrics/${key}/relatives.json: {cache: false, persist: true}
 
-  search_scores:
-    cmd: >-
-      papermill --log-level ERROR notebooks/15_search_scores.ipynb "reports/notebooks/15_search_scores.ipynb"
-      -f data/parameters/search_scores.yaml
-      -r reports reports
-    params: [search_scores]
-    deps:
-      - notebooks/15_search_scores.ipynb
-      - data/parameters/search_scores.yaml
-      - musiclib/bars.py
-      - musiclib/corpus.py
-      - musiclib/datasets
-      - musiclib/display/notation.py
-      - musiclib/display/plots.py
-      - musiclib/display/sound.py
-      - musiclib/display/style.py
-      - musiclib/duplicates.py
-      - musiclib/encoding/timing.py
-      - musiclib/encoding/viewpoints.py
-      - musiclib/errors.py
-      - musiclib/harmony.py
-      - musiclib/io
-      - musiclib/melody.py
-      - musiclib/metrics/intervals.py
-      - musiclib/metrics/retrieval.py
-      - musiclib/models/alignment.py
-      - musiclib/models/baselines.py
-      - musiclib/models/calibration.py
-      - musiclib/models/composer.py
-      - musiclib/models/hashing.py
-      - musiclib/models/ngrams.py
-      - musiclib/models/pitches.py
-      - musiclib/models/postings.py
-      - musiclib/models/tune_index.py
-      - musiclib/models/viewpoint_composer.py
-      - musiclib/motifs.py
-      - musiclib/parallel.py
-      - musiclib/pattern.py
-      - musiclib/piece.py
-      - musiclib/pipeline/results.py
-    outs:
-      - reports/notebooks/15_search_scores.ipynb: {cache: false, persist: true}
-      - reports/tables/search_scores: {cache: false, persist: true}
-      - reports/figures/search_scores: {cache: false, persist: true}
-    metrics:
-      - reports/metrics/search_scores.json: {cache: false, persist: true}
+  distinctive:
+    foreach: ${corpora}
+    do:
+      cmd: >-
+        papermill --log-level ERROR notebooks/13_distinctive.ipynb reports/notebooks/${key}/13_distinctive.ipynb
+        -f data/parameters/corpora/${key}/distinctive.yaml
+      params: [distinctive]
+      deps:
+        - notebooks/13_distinctive.ipynb
+        - data/parameters/corpora/${key}/distinctive.yaml
+        - data/corpora/${key}/corpus.parquet
+        - data/code/core.txt
+        - data/code/showing.txt
+        - musiclib/models/discovery
+      outs:
+        - reports/notebooks/${key}/13_distinctive.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/distinctive: {cache: false, persist: true}
+        - reports/figures/${key}/distinctive: {cache: false, persist: true}
+      metrics:
+        - reports/metrics/${key}/distinctive.json: {cache: false, persist: true}
+
+  motifs:
+    foreach: ${corpora}
+    do:
+      cmd: >-
+        papermill --log-level ERROR notebooks/14_motifs.ipynb reports/notebooks/${key}/14_motifs.ipynb
+        -f data/parameters/corpora/${key}/motifs.yaml
+      deps:
+        - notebooks/14_motifs.ipynb
+        - data/parameters/corpora/${key}/motifs.yaml
+        - data/corpora/${key}/corpus.parquet
+        - data/code/core.txt
+        - data/code/showing.txt
+        - musiclib/models/motifs
+        - musiclib/models/relatives
+      outs:
+        - reports/notebooks/${key}/14_motifs.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/motifs: {cache: false, persist: true}
+        - reports/figures/${key}/motifs: {cache: false, persist: true}
+      metrics:
+        - reports/metrics/${key}/motifs.json: {cache: false, persist: true}
+
+  compose:
+    foreach: ${corpora}
+    do:
+      cmd: >-
+        papermill --log-level ERROR notebooks/15_compose.ipynb reports/notebooks/${key}/15_compose.ipynb
+        -f data/parameters/corpora/${key}/compose.yaml
+      params: [compose]
+      deps:
+        - notebooks/15_compose.ipynb
+        - data/parameters/corpora/${key}/compose.yaml
+        - data/corpora/${key}/corpus.parquet
+        - data/code/core.txt
+        - data/code/showing.txt
+        - musiclib/models/style
+        - musiclib/models/composing
+      outs:
+        - reports/notebooks/${key}/15_compose.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/compose: {cache: false, persist: true}
+        - reports/figures/${key}/compose: {cache: false, persist: true}
+      metrics:
+        - reports/metrics/${key}/compose.json: {cache: false, persist: true}
 
   report:
     foreach: ${corpora}
     do:
       cmd: >-
-        papermill --log-level ERROR notebooks/20_report.ipynb "data/corpora/${key}/report.ipynb"
-        -f data/parameters/report.yaml
-        -r folder "reports/notebooks/${key}"
-        -r page_path "reports/html/${key}.html"
-        -r name "${key}"
+        papermill --log-level ERROR notebooks/19_report.ipynb reports/notebooks/${key}/19_report.ipynb
+        -f data/parameters/corpora/${key}/report.yaml
       params: [report]
       deps:
-        - notebooks/20_report.ipynb
-        - reports/notebooks/${key}/01_corpus.ipynb
-        - reports/notebooks/${key}/02_classify.ipynb
-        - reports/notebooks/${key}/03_compose.ipynb
-        - reports/notebooks/${key}/09_motifs.ipynb
-        - reports/notebooks/${key}/12_distinctive.ipynb
-        - reports/notebooks/${key}/14_relatives.ipynb
-        - data/parameters/report.yaml
-        - musiclib/errors.py
-        - musiclib/io
-        - musiclib/pipeline/report.py
+        - notebooks/19_report.ipynb
+        - data/parameters/corpora/${key}/report.yaml
+        - reports/notebooks/${key}/10_corpus.ipynb
+        - reports/notebooks/${key}/11_classify.ipynb
+        - reports/notebooks/${key}/12_relatives.ipynb
+        - reports/notebooks/${key}/13_distinctive.ipynb
+        - reports/notebooks/${key}/14_motifs.ipynb
+        - reports/notebooks/${key}/15_compose.ipynb
+        - data/code/core.txt
+        - data/code/showing.txt
       outs:
         - reports/html/${key}.html: {cache: false, persist: true}
+
+  # The experiments
+
+  inputs:
+    foreach:
+      - discover
+      - note_composer
+      - motif_finder
+      - search_scores
+      - ranker
+      - discovery_scores
+      - duarte
+      - scerri
+    do:
+      cmd: >-
+        python -c "from musiclib.pipeline import step;
+        step('loading.read_inputs', 'data/parameters/inputs/${item}', 'data/inputs/${item}')"
+      deps:
+        - data/parameters/inputs/${item}/read.yaml
+        - data/parameters/inputs/${item}/again.yaml
+        - data/code/core.txt
+        - data/code/reading.txt
+      outs:
+        - data/inputs/${item}: {cache: false}
+
+  discover:
+    cmd: >-
+      papermill --log-level ERROR notebooks/16_discover.ipynb reports/notebooks/16_discover.ipynb
+      -f data/parameters/discover.yaml
+      -r reports reports
+    params: [discover]
+    deps:
+      - notebooks/16_discover.ipynb
+      - data/parameters/discover.yaml
+      - data/inputs/discover
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/discovery
+    outs:
+      - reports/notebooks/16_discover.ipynb: {cache: false, persist: true}
+      - reports/tables/discover: {cache: false, persist: true}
+      - reports/figures/discover: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/discover.json: {cache: false, persist: true}
+
+  note_composer_training:
+    cmd: >-
+      papermill --log-level ERROR notebooks/20_note_composer_training.ipynb reports/notebooks/20_note_composer_training.ipynb
+      -f data/parameters/note_composer.yaml
+      -r output data/trained/note_composer
+    params: [note_composer]
+    deps:
+      - notebooks/20_note_composer_training.ipynb
+      - data/parameters/note_composer.yaml
+      - data/inputs/note_composer
+      - data/code/core.txt
+      - musiclib/metrics/splits.py
+      - musiclib/models/neural
+      - musiclib/models/style
+      - musiclib/models/composing
+    outs:
+      - data/trained/note_composer: {cache: false}
+      - reports/notebooks/20_note_composer_training.ipynb: {cache: false, persist: true}
+
+  note_composer:
+    cmd: >-
+      papermill --log-level ERROR notebooks/21_note_composer.ipynb reports/notebooks/21_note_composer.ipynb
+      -r trained data/trained/note_composer
+      -r reports reports
+    deps:
+      - notebooks/21_note_composer.ipynb
+      - data/trained/note_composer
+      - data/code/core.txt
+      - data/code/showing.txt
+    outs:
+      - reports/notebooks/21_note_composer.ipynb: {cache: false, persist: true}
+      - reports/tables/note_composer: {cache: false, persist: true}
+      - reports/figures/note_composer: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/note_composer.json: {cache: false, persist: true}
+
+  motif_finder:
+    cmd: >-
+      papermill --log-level ERROR notebooks/22_motif_finder.ipynb reports/notebooks/22_motif_finder.ipynb
+      -f data/parameters/motif_finder.yaml
+      -r reports reports
+    params: [motif_finder]
+    deps:
+      - notebooks/22_motif_finder.ipynb
+      - data/parameters/motif_finder.yaml
+      - data/inputs/motif_finder
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/motifs
+      - musiclib/models/relatives
+    outs:
+      - reports/notebooks/22_motif_finder.ipynb: {cache: false, persist: true}
+      - reports/tables/motif_finder: {cache: false, persist: true}
+      - reports/figures/motif_finder: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/motif_finder.json: {cache: false, persist: true}
+
+  search_scores:
+    cmd: >-
+      papermill --log-level ERROR notebooks/23_search_scores.ipynb reports/notebooks/23_search_scores.ipynb
+      -f data/parameters/search_scores.yaml
+      -r reports reports
+    params: [search_scores]
+    deps:
+      - notebooks/23_search_scores.ipynb
+      - data/parameters/search_scores.yaml
+      - data/inputs/search_scores
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/relatives
+      - musiclib/models/style
+    outs:
+      - reports/notebooks/23_search_scores.ipynb: {cache: false, persist: true}
+      - reports/tables/search_scores: {cache: false, persist: true}
+      - reports/figures/search_scores: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/search_scores.json: {cache: false, persist: true}
+
+  ranker:
+    cmd: >-
+      papermill --log-level ERROR notebooks/24_ranker.ipynb reports/notebooks/24_ranker.ipynb
+      -f data/parameters/ranker.yaml
+      -r output data/trained/ranker
+    params: [ranker]
+    deps:
+      - notebooks/24_ranker.ipynb
+      - data/parameters/ranker.yaml
+      - data/inputs/ranker
+      - data/code/core.txt
+      - musiclib/metrics/patterns.py
+      - musiclib/models/discovery
+    outs:
+      - data/trained/ranker: {cache: false}
+      - reports/notebooks/24_ranker.ipynb: {cache: false, persist: true}
+
+  discovery_scores:
+    cmd: >-
+      papermill --log-level ERROR notebooks/25_discovery_scores.ipynb reports/notebooks/25_discovery_scores.ipynb
+      -f data/parameters/discovery_scores.yaml
+      -r folds_path data/trained/ranker/folds.musiclib
+      -r taggers_path data/trained/scerri/taggers.musiclib
+      -r reports reports
+    params: [discovery_scores]
+    deps:
+      - notebooks/25_discovery_scores.ipynb
+      - data/parameters/discovery_scores.yaml
+      - data/inputs/discovery_scores
+      - data/trained/ranker/folds.musiclib
+      - data/trained/scerri/taggers.musiclib
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models
+    outs:
+      - reports/notebooks/25_discovery_scores.ipynb: {cache: false, persist: true}
+      - reports/tables/discovery_scores: {cache: false, persist: true}
+      - reports/figures/discovery_scores: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/discovery_scores.json: {cache: false, persist: true}
+
+  duarte_training:
+    cmd: >-
+      papermill --log-level ERROR notebooks/30_duarte_training.ipynb reports/notebooks/30_duarte_training.ipynb
+      -f data/parameters/duarte.yaml
+      -r output data/trained/duarte
+    params: [duarte]
+    deps:
+      - notebooks/30_duarte_training.ipynb
+      - data/parameters/duarte.yaml
+      - data/inputs/duarte
+      - data/code/core.txt
+      - musiclib/metrics/splits.py
+      - musiclib/models/neural
+      - musiclib/models/style
+      - musiclib/models/composing
+    outs:
+      - data/trained/duarte: {cache: false}
+      - reports/notebooks/30_duarte_training.ipynb: {cache: false, persist: true}
+
+  duarte:
+    cmd: >-
+      papermill --log-level ERROR notebooks/31_duarte.ipynb reports/notebooks/31_duarte.ipynb
+      -r trained data/trained/duarte
+      -r reports reports
+    deps:
+      - notebooks/31_duarte.ipynb
+      - data/trained/duarte
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/style/voting.py
+    outs:
+      - reports/notebooks/31_duarte.ipynb: {cache: false, persist: true}
+      - reports/tables/duarte_pairs.csv: {cache: false, persist: true}
+      - reports/tables/duarte: {cache: false, persist: true}
+      - reports/figures/duarte: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/duarte.json: {cache: false, persist: true}
+
+  duarte_tuning_training:
+    cmd: >-
+      papermill --log-level ERROR notebooks/32_duarte_tuning_training.ipynb reports/notebooks/32_duarte_tuning_training.ipynb
+      -f data/parameters/duarte_tuning.yaml
+      -r source data/trained/duarte/tunes.parquet
+      -r output data/trained/duarte_tuning
+    params: [duarte_tuning]
+    deps:
+      - notebooks/32_duarte_tuning_training.ipynb
+      - data/parameters/duarte_tuning.yaml
+      - data/trained/duarte/tunes.parquet
+      - data/code/core.txt
+      - musiclib/metrics/splits.py
+      - musiclib/models/neural
+      - musiclib/models/style
+    outs:
+      - data/trained/duarte_tuning: {cache: false}
+      - reports/notebooks/32_duarte_tuning_training.ipynb: {cache: false, persist: true}
+
+  duarte_tuning:
+    cmd: >-
+      papermill --log-level ERROR notebooks/33_duarte_tuning.ipynb reports/notebooks/33_duarte_tuning.ipynb
+      -r trained data/trained/duarte_tuning
+      -r reports reports
+    deps:
+      - notebooks/33_duarte_tuning.ipynb
+      - data/trained/duarte_tuning
+      - data/code/core.txt
+      - data/code/showing.txt
+    outs:
+      - reports/notebooks/33_duarte_tuning.ipynb: {cache: false, persist: true}
+      - reports/tables/duarte_tuning: {cache: false, persist: true}
+      - reports/figures/duarte_tuning: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/duarte_tuning.json: {cache: false, persist: true}
+
+  scerri_data:
+    cmd: >-
+      papermill --log-level ERROR notebooks/34_scerri_data.ipynb reports/notebooks/34_scerri_data.ipynb
+      -f data/parameters/scerri_data.yaml
+      -r output data/scerri
+    params: [scerri]
+    deps:
+      - notebooks/34_scerri_data.ipynb
+      - data/parameters/scerri_data.yaml
+      - data/inputs/scerri
+      - data/code/core.txt
+      - data/code/reading.txt
+      - musiclib/metrics/splits.py
+    outs:
+      - data/scerri: {cache: false}
+      - reports/notebooks/34_scerri_data.ipynb: {cache: false, persist: true}
+
+  scerri_training:
+    cmd: >-
+      papermill --log-level ERROR notebooks/35_scerri_training.ipynb reports/notebooks/35_scerri_training.ipynb
+      -f data/parameters/scerri.yaml
+      -r data data/scerri
+      -r output data/trained/scerri
+    params: [scerri]
+    deps:
+      - notebooks/35_scerri_training.ipynb
+      - data/parameters/scerri.yaml
+      - data/scerri
+      - data/code/core.txt
+      - musiclib/models/neural
+      - musiclib/models/motifs
+    outs:
+      - data/trained/scerri: {cache: false}
+      - reports/notebooks/35_scerri_training.ipynb: {cache: false, persist: true}
+
+  scerri:
+    cmd: >-
+      papermill --log-level ERROR notebooks/36_scerri.ipynb reports/notebooks/36_scerri.ipynb
+      -r data data/scerri
+      -r trained data/trained/scerri
+      -r reports reports
+    deps:
+      - notebooks/36_scerri.ipynb
+      - data/scerri
+      - data/trained/scerri
+      - data/code/core.txt
+      - data/code/showing.txt
+    outs:
+      - reports/notebooks/36_scerri.ipynb: {cache: false, persist: true}
+      - reports/tables/scerri_runs.csv: {cache: false, persist: true}
+      - reports/tables/scerri: {cache: false, persist: true}
+      - reports/figures/scerri: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/scerri.json: {cache: false, persist: true}
 
 plots:
   - reports/tables/ryans/classify/learning_curve.csv: {x: tunes, y: accuracy}

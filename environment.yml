@@ -8,4 +8,4 @@ dependencies:
   - pip
   - pip:
       - -c requirements.lock
-      - -e .[notebooks,cluster,test]
+      - -e .[neural,notebooks,cluster,test]

@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,11 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+if "PYTEST_XDIST_WORKER" not in os.environ:  # tests train from cold, and share what they train
+    RUNS = tempfile.TemporaryDirectory()
+    os.environ["MUSICLIB_RUNS"] = RUNS.name
+
+ROOT = Path(__file__).parents[1]
 STORED = Path(__file__).with_name("stored")
 CASES = Path(__file__).with_name("cases")
 needs_downloads = pytest.mark.skipif(
