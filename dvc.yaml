@@ -91,6 +91,7 @@ stages:
     foreach: ${corpora}
     do:
       cmd: >-
+        mkdir -p reports/notebooks/${key} &&
         papermill --log-level ERROR notebooks/10_corpus.ipynb reports/notebooks/${key}/10_corpus.ipynb
         -f data/parameters/corpora/${key}/corpus.yaml
       deps:
@@ -110,6 +111,7 @@ stages:
     foreach: ${corpora}
     do:
       cmd: >-
+        mkdir -p reports/notebooks/${key} &&
         papermill --log-level ERROR notebooks/11_classify.ipynb reports/notebooks/${key}/11_classify.ipynb
         -f data/parameters/corpora/${key}/classify.yaml
       params: [classify]
@@ -133,6 +135,7 @@ stages:
     foreach: ${corpora}
     do:
       cmd: >-
+        mkdir -p reports/notebooks/${key} &&
         papermill --log-level ERROR notebooks/12_relatives.ipynb reports/notebooks/${key}/12_relatives.ipynb
         -f data/parameters/corpora/${key}/relatives.yaml
       params: [relatives]
@@ -143,6 +146,7 @@ stages:
         - data/code/core.txt
         - data/code/showing.txt
         - musiclib/models/relatives
+        - musiclib/models/style
       outs:
         - reports/notebooks/${key}/12_relatives.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/relatives: {cache: false, persist: true}
@@ -154,6 +158,7 @@ stages:
     foreach: ${corpora}
     do:
       cmd: >-
+        mkdir -p reports/notebooks/${key} &&
         papermill --log-level ERROR notebooks/13_distinctive.ipynb reports/notebooks/${key}/13_distinctive.ipynb
         -f data/parameters/corpora/${key}/distinctive.yaml
       params: [distinctive]
@@ -175,6 +180,7 @@ stages:
     foreach: ${corpora}
     do:
       cmd: >-
+        mkdir -p reports/notebooks/${key} &&
         papermill --log-level ERROR notebooks/14_motifs.ipynb reports/notebooks/${key}/14_motifs.ipynb
         -f data/parameters/corpora/${key}/motifs.yaml
       deps:
@@ -185,6 +191,7 @@ stages:
         - data/code/showing.txt
         - musiclib/models/motifs
         - musiclib/models/relatives
+        - musiclib/models/style
       outs:
         - reports/notebooks/${key}/14_motifs.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/motifs: {cache: false, persist: true}
@@ -196,6 +203,7 @@ stages:
     foreach: ${corpora}
     do:
       cmd: >-
+        mkdir -p reports/notebooks/${key} &&
         papermill --log-level ERROR notebooks/15_compose.ipynb reports/notebooks/${key}/15_compose.ipynb
         -f data/parameters/corpora/${key}/compose.yaml
       params: [compose]
@@ -218,6 +226,7 @@ stages:
     foreach: ${corpora}
     do:
       cmd: >-
+        mkdir -p reports/notebooks/${key} &&
         papermill --log-level ERROR notebooks/19_report.ipynb reports/notebooks/${key}/19_report.ipynb
         -f data/parameters/corpora/${key}/report.yaml
       params: [report]
@@ -261,6 +270,7 @@ stages:
 
   discover:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/16_discover.ipynb reports/notebooks/16_discover.ipynb
       -f data/parameters/discover.yaml
       -r reports reports
@@ -281,6 +291,7 @@ stages:
 
   note_composer_training:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/20_note_composer_training.ipynb reports/notebooks/20_note_composer_training.ipynb
       -f data/parameters/note_composer.yaml
       -r output data/trained/note_composer
@@ -300,6 +311,7 @@ stages:
 
   note_composer:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/21_note_composer.ipynb reports/notebooks/21_note_composer.ipynb
       -r trained data/trained/note_composer
       -r reports reports
@@ -317,6 +329,7 @@ stages:
 
   motif_finder:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/22_motif_finder.ipynb reports/notebooks/22_motif_finder.ipynb
       -f data/parameters/motif_finder.yaml
       -r reports reports
@@ -329,6 +342,7 @@ stages:
       - data/code/showing.txt
       - musiclib/models/motifs
       - musiclib/models/relatives
+      - musiclib/models/style
     outs:
       - reports/notebooks/22_motif_finder.ipynb: {cache: false, persist: true}
       - reports/tables/motif_finder: {cache: false, persist: true}
@@ -338,6 +352,7 @@ stages:
 
   search_scores:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/23_search_scores.ipynb reports/notebooks/23_search_scores.ipynb
       -f data/parameters/search_scores.yaml
       -r reports reports
@@ -359,6 +374,7 @@ stages:
 
   ranker:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/24_ranker.ipynb reports/notebooks/24_ranker.ipynb
       -f data/parameters/ranker.yaml
       -r output data/trained/ranker
@@ -376,6 +392,7 @@ stages:
 
   discovery_scores:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/25_discovery_scores.ipynb reports/notebooks/25_discovery_scores.ipynb
       -f data/parameters/discovery_scores.yaml
       -r folds_path data/trained/ranker/folds.musiclib
@@ -400,6 +417,7 @@ stages:
 
   duarte_training:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/30_duarte_training.ipynb reports/notebooks/30_duarte_training.ipynb
       -f data/parameters/duarte.yaml
       -r output data/trained/duarte
@@ -419,6 +437,7 @@ stages:
 
   duarte:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/31_duarte.ipynb reports/notebooks/31_duarte.ipynb
       -r trained data/trained/duarte
       -r reports reports
@@ -438,6 +457,7 @@ stages:
 
   duarte_tuning_training:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/32_duarte_tuning_training.ipynb reports/notebooks/32_duarte_tuning_training.ipynb
       -f data/parameters/duarte_tuning.yaml
       -r source data/trained/duarte/tunes.parquet
@@ -457,6 +477,7 @@ stages:
 
   duarte_tuning:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/33_duarte_tuning.ipynb reports/notebooks/33_duarte_tuning.ipynb
       -r trained data/trained/duarte_tuning
       -r reports reports
@@ -474,6 +495,7 @@ stages:
 
   scerri_data:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/34_scerri_data.ipynb reports/notebooks/34_scerri_data.ipynb
       -f data/parameters/scerri_data.yaml
       -r output data/scerri
@@ -491,6 +513,7 @@ stages:
 
   scerri_training:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/35_scerri_training.ipynb reports/notebooks/35_scerri_training.ipynb
       -f data/parameters/scerri.yaml
       -r data data/scerri
@@ -509,6 +532,7 @@ stages:
 
   scerri:
     cmd: >-
+      mkdir -p reports/notebooks &&
       papermill --log-level ERROR notebooks/36_scerri.ipynb reports/notebooks/36_scerri.ipynb
       -r data data/scerri
       -r trained data/trained/scerri

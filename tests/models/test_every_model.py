@@ -1,7 +1,5 @@
 """What every model owes its user: odd pieces, any key and order, and the same after saving."""
 
-import contextlib
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +12,7 @@ from sklearn.base import clone
 import musiclib as ml
 from musiclib.datasets.synthetic import planted
 from musiclib.models.discovery.ranker import PatternRanker, lessons
+from musiclib.music.bars import bar_length
 
 NOTE = ml.NoteComposer(units=4, epochs=1)
 MODELS = {
@@ -105,8 +104,8 @@ def test_odd_pieces_as_a_class_to_compose_in_and_as_corpora_to_compare():
     classifier = ml.ComposerClassifier().fit(ODD, [piece.label for piece in ODD])
     with pytest.raises(ml.InputError, match="no tune of two or more bars"):
         classifier.compose("one")
-    with contextlib.suppress(ml.InputError):
-        assert classifier.compose("live", 4, random_state=0).end > 0
+    tune = classifier.compose("live", 4, random_state=0)
+    assert tune.end == 4 * bar_length(tune.metre) == tune.melody.duration.sum()
     assert ml.distinctive_patterns(ODD[:2], ODD[2:]).empty
     assert len(ml.TuneIndex().fit(ODD).families()) == len(ODD)
 

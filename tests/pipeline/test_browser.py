@@ -10,8 +10,8 @@ import time
 
 import nbformat
 import pytest
+from conftest import ROOT
 from playwright.sync_api import expect, sync_playwright
-from stage_modules import ROOT
 
 BROWSER = os.environ.get("MUSICLIB_BROWSER") or shutil.which("chromium")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]

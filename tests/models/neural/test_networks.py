@@ -1,9 +1,10 @@
 """Our LSTM layer and training loop against Keras's own."""
 
-import os
-import signal
-from itertools import count
+import threading
+import time
+from concurrent.futures import CancelledError, Future
 
+import joblib
 import numpy as np
 import pytest
 
@@ -67,16 +68,27 @@ def test_classes_trained_side_by_side_get_the_weights_that_they_get_in_turn(monk
 
 
 def test_an_interruption_stops_every_class_that_is_training(monkeypatch):
-    checks, check = count(), parallel.stop_if_abandoned
+    """The caller is interrupted while both classes are held at their first step."""
+    started, stopped, check = threading.Barrier(3), [], parallel.stop_if_abandoned
 
-    def interrupt_once():
-        if next(checks) == 5:
-            os.kill(os.getpid(), signal.SIGINT)
-        check()
+    def wait_to_be_stopped():
+        started.wait(120)
+        try:
+            for _ in range(12_000):
+                check()
+                time.sleep(0.01)
+        except CancelledError:
+            stopped.append(True)
+            raise
+        raise AssertionError("the class went on training")
 
-    monkeypatch.setattr(parallel, "stop_if_abandoned", interrupt_once)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    def interrupt(*_):
+        started.wait(120)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(parallel, "stop_if_abandoned", wait_to_be_stopped)
+    monkeypatch.setattr(Future, "result", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        ml.LSTMComposer(units=6, epochs=3000, window=8, validation=0).fit(TUNES, LABELS)
-    signal.signal(signal.SIGINT, before)
-    assert next(checks) < 3000
+        ml.LSTMComposer(units=6, epochs=1, window=8, validation=0).fit(TUNES[:6], LABELS[:6])
+    assert stopped == [True, True]

@@ -94,7 +94,8 @@ def test_five_tunes_a_class_with_and_without_metre(dances):
 
 def test_many_classes(families):
     numbers = np.unique(families.labels, return_inverse=True)[1]
-    assert ml.ComposerClassifier().fit(families[::2], numbers[::2]).score(families, numbers) > 0.95
+    model = ml.ComposerClassifier().fit(families[::2], numbers[::2])
+    assert model.score(families[1::2], numbers[1::2]) > 0.95
 
 
 def test_scikit_learn_conventions(dances):
@@ -140,7 +141,7 @@ def test_the_two_voting_rules(dances):
 def test_the_lstm_masks_padding_and_keeps_its_best_epoch(dances):
     composer = ml.LSTMComposer(units=8, epochs=30, patience=1, learning_rate=0.1, validation=2)
     losses = composer.fit(dances[:5]).history_[0][:, 1]
-    assert len(losses) < 30 and losses[-1] >= losses.min()
+    assert losses.argmin() == len(losses) - 2 < 28  # it stopped one epoch after its best
     steps = sum(len(composer.rows_.steps(piece)) for piece in dances[3:5])
     nats = sum(bits.sum() for bits in composer.surprise(dances[3:5])) * np.log(2)
     assert nats / steps == pytest.approx(losses.min(), rel=1e-4)
