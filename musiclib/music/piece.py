@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -13,6 +13,7 @@ import pandas as pd
 
 from musiclib.music import bars, harmony, melody
 from musiclib.music.errors import MAX_NOTES, MAX_QUARTERS, InputError, check_limit
+from musiclib.music.notation import Notation
 
 COLUMNS = ["onset", "duration", "pitch", "velocity", "voice"]
 NOTE = np.dtype([(name, "f8" if name in COLUMNS[:2] else "i4") for name in [*COLUMNS, "morphetic"]])
@@ -63,6 +64,7 @@ class Piece:
     voices : the voices' names; the ``voice`` column indexes them.
     melody_voice : the voice that has the tune; by default, the one most like a tune.
     symbols : written chord symbols, as ``(onset, text)``.
+    notation : parts, written bars, tempo, dynamics, lyrics and the like; see `Notation`.
     """
 
     array: np.ndarray
@@ -77,6 +79,7 @@ class Piece:
     melody_voice: int | None = None
     symbols: tuple[tuple[float, str], ...] = ()
     source: str = ""
+    notation: Notation = field(default_factory=Notation)
 
     @classmethod
     def from_notes(
@@ -220,7 +223,7 @@ class Piece:
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out what is cached, so that equal pieces travel and hash alike."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def _repr_html_(self) -> str:
         from musiclib.display.notation import player
