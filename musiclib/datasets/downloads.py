@@ -1,4 +1,4 @@
-"""Fetching the files of the registry, through pooch, into ``MUSICLIB_DATA``."""
+"""Fetching the files of a data set's registry, through pooch, into ``MUSICLIB_DATA``."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ import pooch
 from musiclib.music.errors import InputError
 from musiclib.parallel import progress
 
-REGISTRY = Path(__file__).with_name("registry.txt")
+REGISTRIES = Path(__file__).with_name("registries")
 
 
 def cache_folder() -> Path:
@@ -16,16 +16,15 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MUSICLIB_DATA") or pooch.os_cache("musiclib")).expanduser()
 
 
-def fetch(dataset: str, registry: Path = REGISTRY) -> Path:
+def fetch(dataset: str, registries: Path = REGISTRIES) -> Path:
     """A data set's folder, with every file present and its checksum right.
 
     A folder that is already complete is never written to, so it may be read-only.
     """
     store = pooch.create(cache_folder(), base_url="")
-    store.load_registry(registry)
-    names = [name for name in store.registry if name.startswith(f"{dataset}/")]
+    store.load_registry(registries / f"{dataset}.txt")
     pooch.get_logger().setLevel("WARNING")
-    for name in progress(names, f"fetching {dataset}"):
+    for name in progress(list(store.registry), f"fetching {dataset}"):
         try:
             store.fetch(name)
         except (OSError, ValueError) as error:

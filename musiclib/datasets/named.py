@@ -1,4 +1,4 @@
-"""The seven named corpora. docs/datasets.md gives their credits and terms."""
+"""The named corpora. docs/datasets.md gives their credits and terms."""
 
 import fnmatch
 import re
@@ -80,23 +80,62 @@ def _bps_motif() -> Corpus:
     return _relative(read(folder / "csv_notes"), folder.parent)
 
 
+def _downloaded(name: str, labels: str | None = "folder") -> Corpus:
+    folder = fetch(name)
+    return _relative(read(folder, labels=labels), folder.parent)
+
+
+def _bach_chorales(step: int = 1) -> Corpus:
+    """Those with four voices and no instruments, from every `step`-th file."""
+    files = sorted(bundled_folder("bach").glob("bwv*.mxl"))[::step]
+    corpus = _relative(read(files), bundled_folder())
+    return corpus[[len(set(piece.array["voice"])) == 4 for piece in corpus]]
+
+
+def _choral() -> Corpus:
+    masses = sorted(bundled_folder("palestrina").glob("*.krn"))[::26]
+    madrigals = sorted(bundled_folder("monteverdi").glob("madrigal.*[0-9].mxl"))
+    by_composer = {
+        "Bach": _bach_chorales(step=7),
+        "Monteverdi": _relative(read(madrigals), bundled_folder()),
+        "Palestrina": _relative(read(masses), bundled_folder()),
+    }
+    for composer, corpus in by_composer.items():
+        for piece in corpus:
+            piece.label = composer
+    for piece in by_composer["Monteverdi"]:
+        piece.title = piece.id  # the files' own titles are stray words from a scan
+    return Corpus(piece for corpus in by_composer.values() for piece in corpus)
+
+
 DATASETS: dict[str, Callable[[], Corpus]] = {
     "ryans": lambda: _bundled("ryansMammoth", "rhythm"),
     "oneills": lambda: _bundled("oneills1850", "rhythm"),
     "essen": _essen,
+    "chorales": _bach_chorales,
+    "choral": _choral,
     "nottingham": _nottingham,
     "mtc-ann": _mtc_ann,
     "jkupdd": _jkupdd,
     "bps-motif": _bps_motif,
+    "pianist8": lambda: _downloaded("pianist8"),
+    "emopia": lambda: _downloaded("emopia"),
+    "quartets": lambda: _downloaded("quartets"),
+    "josquin-larue": lambda: _downloaded("josquin-larue"),
+    "pop909": lambda: _downloaded("pop909", None),
 }
 
 
 def load_dataset(name: str) -> Corpus:
-    """A named corpus. The first three ship inside music21; the others are downloaded once.
+    """A named corpus. The first five ship inside music21; the others are downloaded once.
 
     ``ryans`` and ``oneills`` are labelled by tune type, ``essen`` by source group,
     ``nottingham`` by category, ``mtc-ann`` by tune family and ``jkupdd`` by texture.
-    ``bps-motif`` has no labels.
+    ``choral``, ``quartets`` and ``josquin-larue`` are labelled by composer, ``pianist8`` by
+    pianist and ``emopia`` by emotion. ``chorales``, ``bps-motif`` and ``pop909`` have no labels.
+
+    >>> sorted(set(load_dataset("choral").labels))
+    ['Bach', 'Monteverdi', 'Palestrina']
     """
     if name not in DATASETS:
         raise InputError(f"there is no data set {name!r}; choose from {', '.join(DATASETS)}")
@@ -112,9 +151,3 @@ def nottingham_files() -> pd.DataFrame:
             tempi = {tempo.mspq for track in tracks for tempo in track.tempos}
             rows[Path(name).stem] = (len(tracks), tracks[0].ticks_per_quarter, len(tempi))
     return pd.DataFrame.from_dict(rows, "index", columns=["tracks", "resolution", "tempi"])
-
-
-def published(experiment: str) -> pd.DataFrame:
-    """Other people's figures for one experiment: item, system, measure, value, kind, source."""
-    table = pd.read_csv(Path(__file__).with_name("published.csv"), dtype={"item": str})
-    return table[table.pop("experiment") == experiment].reset_index(drop=True)

@@ -27,6 +27,24 @@ def test_bundled_corpora(ryans):
         ml.load_dataset("rians")
 
 
+def test_bundled_music_in_parts():
+    choral = ml.load_dataset("choral")
+    assert all(45 <= count <= 55 for count in Counter(choral.labels).values())
+    assert all(len(set(piece.array["voice"])) > 1 for piece in choral)
+    assert choral.table.id.is_unique
+    assert len(ml.load_dataset("chorales")) == 364
+
+
+@needs_downloads
+@pytest.mark.parametrize(
+    ("name", "count", "labels"),
+    [("pianist8", 411, 8), ("emopia", 1078, 4), ("quartets", 363, 3), ("josquin-larue", 331, 2)],
+)
+def test_downloaded_music_in_parts(name, count, labels):
+    corpus = ml.load_dataset(name)
+    assert (len(corpus) + len(corpus.skipped), len(set(corpus.labels))) == (count, labels)
+
+
 @needs_downloads
 def test_nottingham():
     corpus = ml.load_dataset("nottingham")
@@ -97,13 +115,11 @@ def registry(tmp_path, monkeypatch):
         hashlib.sha256(content).hexdigest(),
         f"http://127.0.0.1:{server.server_port}",
     )
-    lines = [
-        f"{name}/a.abc sha256:{checksum} {address}/{name}" for name in ("good", "wrong", "dropped")
-    ]
-    (tmp_path / "registry.txt").write_text("\n".join(lines))
+    for name in ("good", "wrong", "dropped"):
+        (tmp_path / f"{name}.txt").write_text(f"{name}/a.abc sha256:{checksum} {address}/{name}")
     monkeypatch.setenv("MUSICLIB_DATA", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    yield tmp_path / "registry.txt"
+    yield tmp_path
     server.shutdown()
     server.server_close()
 
@@ -118,4 +134,4 @@ def test_a_download_is_checked_and_mended(registry):
 def test_a_failed_download_leaves_nothing(registry, name):
     with pytest.raises(ml.InputError, match=f"'{name}' needs http://127.0.0.1.*MUSICLIB_DATA"):
         fetch(name, registry)
-    assert not [path for path in (registry.parent / "cache").rglob("*") if path.is_file()]
+    assert not [path for path in (registry / "cache").rglob("*") if path.is_file()]
