@@ -6,6 +6,7 @@ from typing import Any
 
 from musiclib.io.store.files import PathName, blaming, read_bytes, write_bytes
 from musiclib.io.tables.sheets import number
+from musiclib.io.text import decode
 from musiclib.music.errors import InputError
 from musiclib.music.pattern import Points, as_points
 
@@ -14,7 +15,7 @@ def read_patterns(path: PathName) -> list[Points]:
     """Each pattern's occurrences, as arrays of onset and pitch."""
     patterns: list[list[list[list[float]]]] = []
     with blaming(path):
-        lines = read_bytes(Path(path)).decode("utf-8-sig", "replace").lower().splitlines()
+        lines = decode(read_bytes(Path(path))).lower().splitlines()
         for row, line in enumerate(map(str.strip, lines), 1):
             cells = line.replace(",", " ").split()
             if line.startswith("pattern"):

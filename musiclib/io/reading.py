@@ -13,11 +13,14 @@ from musiclib.io.formats import abc, kern, midi, musicxml, note_csv
 from musiclib.io.store.files import PathName, blaming, read_bytes
 from musiclib.io.tables import labels as labelling
 from musiclib.io.tables.motif_table import read_motifs
+from musiclib.io.text import decode
 from musiclib.music.corpus import Corpus
 from musiclib.music.errors import MAX_FILE_BYTES, MAX_ZIP_BYTES, InputError, check_limit
 from musiclib.music.piece import Piece
 
-SUFFIXES = (".abc", ".csv", ".kar", ".kern", ".krn", ".mid", ".midi", ".musicxml", ".mxl", ".xml")
+_MIDI = (".kar", ".mid", ".midi", ".rmi")
+_KERN = (".hum", ".kern", ".krn")
+SUFFIXES = (".abc", ".csv", *_KERN, *_MIDI, ".musicxml", ".mxl", ".xml")
 _UNREAD_MUSIC = (".mscz", ".mscx", ".sib", ".mus", ".musx", ".mei", ".ly", ".nwc", ".zip")
 _BATCH_BYTES = 200_000  # a job's share of the files
 _WORKERS_PAY_FROM = 6_000_000  # bytes; starting workers takes about as long as reading this
@@ -109,10 +112,10 @@ def _find(paths: list[Path], leave: set[Path]) -> list[_File]:
 
 
 def _parse(suffix: str, data: bytes, repeats: bool) -> Piece:
-    if suffix in (".mid", ".midi", ".kar"):
+    if suffix in _MIDI:
         return midi.read(data)
-    if suffix in (".krn", ".kern"):
-        return kern.read(data.decode("utf-8-sig", "replace"), repeats=repeats)
+    if suffix in _KERN:
+        return kern.read(decode(data), repeats=repeats)
     if suffix == ".csv":
         return note_csv.read(data)
     return musicxml.read(musicxml.unpack(data) if suffix == ".mxl" else data, repeats=repeats)
@@ -142,9 +145,9 @@ def _load(file: _File, repeats: bool, voice: int | str | None) -> None:
         if suffix != ".abc":
             file.pieces.append(("", _choose_voice(_parse(suffix, data, repeats), voice)))
             return
-        tunes = list(abc.split(data.decode("utf-8-sig", "replace")))
+        tunes = list(abc.split(decode(data)))
         if not tunes:
-            raise InputError("there is no tune: no X: or K: line in UTF-8 text")
+            raise InputError("there is no tune: no X: or K: line")
     for place, (number, lines) in enumerate(tunes, 1):
         number = (number or str(place)) if len(tunes) > 1 else ""
         source = f"{file.source}#{number}" if number else file.source

@@ -14,7 +14,7 @@ PIECE_HEADINGS = ["piece", "file", "filename", "path", "filepath", "pieceid", "s
 PIECE_HEADINGS += ["tune", "song", "name", "title", "source"]
 _LABEL_HEADINGS = ["label", "labels", "class", "category", "type", "tunetype", "genre", "style"]
 _LABEL_HEADINGS += ["rhythm", "family", "tunefamily", "region", "group", "composer"]
-_EXTENSION = re.compile(r"\.(abc|midi?|kar|krn|kern|xml|musicxml|mxl|csv)(?=#|$)", re.I)
+_EXTENSION = re.compile(r"\.(abc|midi?|kar|rmi|hum|krn|kern|xml|musicxml|mxl|csv)(?=#|$)", re.I)
 
 
 def unify(labels: Sequence[str | None]) -> list[str | None]:

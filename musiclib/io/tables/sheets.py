@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from musiclib.io.store.files import read_bytes
+from musiclib.io.text import decode
 from musiclib.io.writers.table import FORMULA
 from musiclib.music.errors import MAX_CELLS, InputError, check_limit
 
@@ -27,11 +28,7 @@ def tidy(text: str) -> str:
 def text_rows(data: bytes) -> list[Row]:
     """The numbered rows of a comma-, semicolon- or tab-separated file, less the empty ones."""
     check_limit(sum(map(data.count, b",;\t\r\n")), MAX_CELLS, "cells in a table")
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not UTF-8 text; save the table as 'CSV UTF-8'") from None
+    text = decode(data)
 
     def parse(text: str, separator: str) -> list[list[str]]:
         lines = io.StringIO(text, newline=None)

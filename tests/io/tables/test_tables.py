@@ -64,7 +64,6 @@ def test_a_workbook_with_a_row_that_matches_nothing(folder):
         (b"file,label\n007,jig\n007.abc,reel", "rows 2 and 3 .* different labels"),
         (b"file,label\none,jig", "row 2: 'one' could be"),
         (b"a,b,c\n007,jig,reel", "3 columns"),
-        (b"file,label\ntr\xe9,jig", "line 2 is not UTF-8"),
         (b"file,label\nlost,jig", "no row"),
     ],
 )
