@@ -19,6 +19,7 @@ COLUMNS = ["onset", "duration", "pitch", "velocity", "voice"]
 NOTE = np.dtype([(name, "f8" if name in COLUMNS[:2] else "i4") for name in [*COLUMNS, "morphetic"]])
 UNSPELLED = -1
 VELOCITY = 80
+_CACHED = ("melody_rows", "line", "chords")
 
 
 def note_array(
@@ -62,9 +63,12 @@ class Piece:
     bar_changes : later ``(downbeat, metre)``, wherever the metre or the bar lines shift.
     key : the written key, such as ``"F#m"``, if the file has one.
     voices : the voices' names; the ``voice`` column indexes them.
-    melody_voice : the voice that has the tune; by default, the one most like a tune.
+    melody_voice : the voice that has the tune; by default, the one most like a tune. It can be
+        set by number or by name.
     symbols : written chord symbols, as ``(onset, text)``.
     notation : parts, written bars, tempo, dynamics, lyrics and the like; see `Notation`.
+    melody_is_top_line : take the upper line of the melody's voice, and not the likeliest notes.
+    harmony_is_accompaniment : always leave the melody's notes out of the chords.
     """
 
     array: np.ndarray
@@ -80,6 +84,18 @@ class Piece:
     symbols: tuple[tuple[float, str], ...] = ()
     source: str = ""
     notation: Notation = field(default_factory=Notation)
+    melody_is_top_line: bool = False
+    harmony_is_accompaniment: bool = False
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A change takes effect at once: what was worked out before it is forgotten."""
+        state = self.__dict__
+        if name in state:
+            if name == "melody_voice" and value is not None:
+                value = self.find_voice(value)
+            for cached in _CACHED:
+                state.pop(cached, None)
+        object.__setattr__(self, name, value)
 
     @classmethod
     def from_notes(
@@ -106,7 +122,9 @@ class Piece:
                 bars.parse_metre(metre)
             if not 0 <= pickup < MAX_QUARTERS:
                 raise InputError(f"the pickup {pickup} is not a time from 0 up")
-            return cls(note_array(**columns), id=id, metre=metre, pickup=float(pickup), **details)
+            piece = cls(note_array(**columns), id=id, metre=metre, pickup=float(pickup), **details)
+            piece.melody_voice = details.get("melody_voice")  # setting it checks it
+            return piece
         except (TypeError, ValueError) as error:
             raise InputError(f"{id}: {error}") from None
 
@@ -131,12 +149,29 @@ class Piece:
         """A copy of the tune, one note at a time, with the columns of `notes`."""
         return _frame(self.line)
 
+    def find_voice(self, voice: int | str) -> int:
+        """The number of a voice that has notes, given by its number or name.
+
+        >>> Piece.from_abc("GAB").find_voice(0)
+        0
+        """
+        present = np.unique(self.array["voice"]).tolist()
+        names = {number: "".join(self.voices[number : number + 1]) for number in present}
+        for number, name in names.items():
+            if voice == number or (name and str(voice).strip().casefold() == name.casefold()):
+                return number
+        choices = ", ".join(f"{number} {name}".strip() for number, name in names.items())
+        raise InputError(f"there is no voice {voice!r}; the voices are {choices}")
+
     @cached_property
     def melody_rows(self) -> np.ndarray:
         """The rows of `notes` that make up the melody."""
         voice = self.melody_voice
-        if voice is None:
+        is_silent = voice in range(len(self.voices)) and voice not in self.array["voice"]
+        if voice is None or is_silent:  # the tune's voice may rest throughout an excerpt
             voice = melody.choose_voice(self.array, self.voices)
+        else:
+            voice = self.find_voice(voice)
         rows = np.flatnonzero(self.array["voice"] == voice)
         return rows[melody.top_line(self.array[rows])]
 
@@ -152,6 +187,13 @@ class Piece:
     def end(self) -> float:
         """The time at which the last note stops."""
         return float((self.array["onset"] + self.array["duration"]).max())
+
+    @property
+    def sharps(self) -> int:
+        """The opening key signature, with flats below 0; without a key, the one that fits best."""
+        if self.key:
+            return harmony.parse_key(self.key)[1]
+        return harmony.likely_sharps(self.array["pitch"])
 
     @property
     def grid(self) -> bars.Grid:
@@ -194,20 +236,40 @@ class Piece:
         )
 
     def transpose(self, semitones: int) -> Piece:
-        """The same piece in another key. Spelling is not kept."""
-        notes = self.array
-        moved = note_array(*(notes[name] + semitones * (name == "pitch") for name in COLUMNS))
-        symbols = tuple(
-            (onset, harmony.NAMES[(chord[0] + semitones) % 12] + chord[1] if chord else text)
-            for onset, text in self.symbols
-            for chord in [harmony.parse_chord(text)]
+        """The same piece in another key, spelled with as few sharps or flats as may be.
+
+        >>> piece = Piece.from_abc('K:G\\n"G/B"B2 "D7b9"A2').transpose(3)
+        >>> piece.key, piece.harmony.chord.tolist()
+        ('Bb', ['Bb/D', 'F7b9'])
+        """
+        steps = harmony.plainest_steps(semitones, self.sharps)
+        columns = {name: self.array[name] for name in NOTE.names or ()}
+        columns["pitch"] = columns["pitch"] + semitones
+        spelling = columns["morphetic"]
+        columns["morphetic"] = np.where(spelling == UNSPELLED, UNSPELLED, spelling + steps)
+        key_changes = tuple(
+            change._replace(key=harmony.transpose_key(change.key, semitones, steps))
+            for change in self.notation.key_changes
         )
-        voice = int(self.line["voice"][0])
-        return replace(self, array=moved, key=None, symbols=symbols, melody_voice=voice)
+        return replace(
+            self,
+            array=note_array(**columns),
+            key=self.key and harmony.transpose_key(self.key, semitones, steps),
+            symbols=tuple(
+                (onset, harmony.transpose_symbol(text, semitones, steps))
+                for onset, text in self.symbols
+            ),
+            notation=replace(self.notation, key_changes=key_changes),
+        )
 
     def without_metre(self) -> Piece:
-        """The same notes with no metre, pickup or bar lines."""
-        return replace(self, metre=None, pickup=0.0, bar_changes=())
+        """The same notes with no metre, pickup or bar lines.
+
+        >>> Piece.from_abc("M:3/4\\nG2|c6|").without_metre()
+        Piece('piece', 2 notes, no metre)
+        """
+        notation = replace(self.notation, bars=(), order=())
+        return replace(self, metre=None, pickup=0.0, bar_changes=(), notation=notation)
 
     def write(self, path: str | PathLike[str]) -> None:
         """Write the piece as MIDI (``.mid``) or MusicXML (``.musicxml``)."""
