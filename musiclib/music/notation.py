@@ -18,8 +18,9 @@ class Part(NamedTuple):
 class WrittenBar(NamedTuple):
     """What lies between two bar lines on the page.
 
-    `signs` may hold "segno", "coda" and "section" (a double bar), which stand at the bar's start,
-    and "fine", "tocoda", "dacapo" and "dalsegno", at its end.
+    `signs` may hold "segno", "coda", "section" (a double bar) and "movement" (a final bar line),
+    which stand at the bar's start; and "fine", "tocoda", "dacapo", "dalsegno" and "again" (the
+    repeat that closes here is played after a jump too), at its end.
     """
 
     number: int  # as printed; a pickup is 0, and both halves of a bar that a sign cuts share one
