@@ -16,14 +16,31 @@ def read_text(folder, text, name="tune.abc", **options):
     return ml.read(folder / name, **options)
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if EXPECTED[name]["pieces"]])
+def in_order(notes):
+    return sorted(np.round(notes, 3).tolist(), key=lambda note: (round(note[0], 2), *note[:0:-1]))
+
+
+@pytest.mark.parametrize("name", EXPECTED)
 def test_cases(name):
-    corpus, expected = ml.read(CASES / name), EXPECTED[name]
-    for piece, notes in zip(corpus, expected["pieces"], strict=True):
-        np.testing.assert_allclose(triples(piece.melody), notes, atol=0.01)
+    expected = EXPECTED[name]
+    if expected.get("pieces") == []:
+        with pytest.raises(ml.InputError, match=name):
+            ml.read(CASES / name)
+        return
+    corpus = ml.read(CASES / name, labels="folder" if "labels" in expected else None)
     assert corpus.table.id.is_unique
-    if "pickup" in expected:
-        assert (corpus[0].pickup, corpus[0].metre) == (expected["pickup"], expected["metre"])
+    first = corpus[0]
+    for key, value in expected.items():
+        if key in ("pieces", "notes"):
+            for piece, notes in zip(corpus, value, strict=True):
+                found = triples(piece.melody if key == "pieces" else piece.notes)
+                np.testing.assert_allclose(in_order(found), in_order(notes), atol=0.01)
+        elif key == "chords":
+            assert list(first.harmony.chord) == value
+        elif key == "labels":
+            assert sorted(corpus.labels) == value
+        elif key != "why":
+            assert getattr(first, key) == value
 
 
 def test_one_tune_in_every_format(tmp_path):
