@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from musiclib.music import bars, harmony, melody
+from musiclib.music import bars, harmony, melody, places
 from musiclib.music.errors import MAX_NOTES, MAX_QUARTERS, InputError, check_limit
 from musiclib.music.notation import Notation
 
@@ -182,6 +182,29 @@ class Piece:
         room = np.diff(line["onset"], append=np.inf)
         line["duration"] = np.where(line["duration"] > room + 1e-9, room, line["duration"])
         return line
+
+    @property
+    def places(self) -> pd.DataFrame:
+        """A row a note of `notes`: its written bar (a pickup is 0), and its beat from 1.
+
+        >>> Piece.from_abc("M:2/4\\nL:1/4\\nK:C\\nG |: c e :|").places.bar.tolist()
+        [0, 1, 1, 1, 1]
+        """
+        return places.places(self.array["onset"], self.notation, self.grid)
+
+    @property
+    def parts(self) -> pd.DataFrame:
+        """A row a voice: name, instrument (a General MIDI program, from 0) and opening clef.
+
+        >>> Piece.from_abc("V:1 name=Cello clef=bass\\nK:C\\nC,").parts.name.tolist()
+        ['Cello']
+        """
+        return places.parts(self.voices, self.notation, self.array["voice"])
+
+    @property
+    def tempo(self) -> float | None:
+        """The opening speed in quarter notes a minute, if the file gives one."""
+        return self.notation.tempi[0].quarters_a_minute if self.notation.tempi else None
 
     @property
     def end(self) -> float:
