@@ -82,6 +82,11 @@ class Corpus(Sequence[Piece]):
         return np.array([piece.label for piece in self._pieces], dtype=object)
 
     @property
+    def groups(self) -> np.ndarray:
+        """Each piece's group, such as the work that it is a movement of, or None."""
+        return np.array([piece.group for piece in self._pieces], dtype=object)
+
+    @property
     def table(self) -> pd.DataFrame:
         """A row a piece: id, title, label, metre, n_notes, source."""
         return pd.DataFrame(

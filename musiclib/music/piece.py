@@ -69,6 +69,7 @@ class Piece:
     notation : parts, written bars, tempo, dynamics, lyrics and the like; see `Notation`.
     melody_is_top_line : take the upper line of the melody's voice, and not the likeliest notes.
     harmony_is_accompaniment : always leave the melody's notes out of the chords.
+    group : the work or recording that the piece belongs to, if any; folds keep a group together.
     """
 
     array: np.ndarray
@@ -86,6 +87,7 @@ class Piece:
     notation: Notation = field(default_factory=Notation)
     melody_is_top_line: bool = False
     harmony_is_accompaniment: bool = False
+    group: str | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
         """A change takes effect at once: what was worked out before it is forgotten."""

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
+from lzma import LZMAError
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -16,6 +17,27 @@ from musiclib.music.errors import MAX_FILE_BYTES, InputError, check_limit
 
 PathName = str | os.PathLike[str]
 _DAMAGE = (ValueError, LookupError, ArithmeticError, RuntimeError, SyntaxError, TypeError, EOFError)
+# What `zipfile` raises for a damaged archive; RuntimeError is for passwords and unknown methods.
+ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    LZMAError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
+
+
+@contextmanager
+def parsing(*errors: type[Exception]) -> Iterator[None]:
+    """Take these errors for damage to the file. Put it around a parser's call, and nothing more."""
+    try:
+        yield
+    except InputError:
+        raise
+    except errors as error:
+        raise InputError(f"the file is damaged ({str(error)[:200]})") from error
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Saving models as data: a zip of one JSON document and NumPy arrays, with no pickle.
 
-Loading builds only the classes listed here, and sets their attributes.
+Loading builds only the classes listed here, and sets their attributes. The zip's CRC-32 of each
+member is checked as it is read.
 """
 
 import io
@@ -10,14 +11,16 @@ import zipfile
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
-from musiclib.io.store.files import PathName, blaming, write_bytes
+from musiclib.io.store import schema
+from musiclib.io.store.files import ZIP_ERRORS, PathName, blaming, parsing, write_bytes
+from musiclib.io.store.migrations import migrate
 from musiclib.music.errors import MAX_ZIP_BYTES, InputError, check_limit
 
-FORMAT_VERSION = 1
 _CLASSES = {
     "ComposerClassifier": "models.style.classifier",
     "Counts": "models.style.ngrams",
@@ -47,13 +50,17 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, np.ndarray):
         arrays.append(value)
         return {"array": len(arrays) - 1}
-    if isinstance(value, list | tuple):
+    if type(value) in (list, tuple):
         return {type(value).__name__: [_encode(item, arrays) for item in value]}
     if isinstance(value, dict):
         return {"dict": [[_encode(part, arrays) for part in item] for item in value.items()]}
     name = type(value).__name__
     if type(value).__module__ != f"musiclib.{_CLASSES.get(name)}":
         raise InputError(f"a {name} cannot be saved: only musiclib's own models can")
+    if name == "Piece":
+        record = schema.typed_details({field: getattr(value, field) for field in schema.DETAILS})
+        notes = _encode(value.array, arrays)
+        return {"piece": [notes, record, schema.notation_record(value.notation)]}
     if is_dataclass(value):
         settings, learned = {field.name: getattr(value, field.name) for field in fields(value)}, {}
     else:
@@ -62,37 +69,66 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     return {"model": [name, _encode(settings, arrays), _encode(learned, arrays)]}
 
 
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    with parsing(KeyError, *ZIP_ERRORS):
+        return archive.read(name)
+
+
 def _array(data: bytes) -> np.ndarray:
     stream = io.BytesIO(data)
-    np.lib.format.read_magic(stream)
-    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-    if math.prod(shape) * dtype.itemsize > len(data):
-        raise InputError("an array is cut short")
-    return np.load(io.BytesIO(data), allow_pickle=False)
+    with parsing(ValueError, TokenError):
+        np.lib.format.read_magic(stream)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        if math.prod(shape) * dtype.itemsize > len(data):
+            raise InputError("an array is cut short")
+        return np.load(io.BytesIO(data), allow_pickle=False)
 
 
-def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
-    if not isinstance(value, dict):
-        return value
-    ((kind, content),) = value.items()
-    if kind == "array":
-        return _array(archive.read(f"{content}.npy"))
-    if kind == "dict":
-        return {_decode(key, archive): _decode(item, archive) for key, item in content}
-    if kind != "model":
-        return {"list": list, "tuple": tuple}[kind](_decode(item, archive) for item in content)
-    name, settings, learned = content
+def _build(name: str, version: int, settings: dict[str, Any], learned: dict[str, Any]) -> Any:
     if name not in _CLASSES:
         raise InputError(f"it holds a {str(name)[:40]!r}, which is not a musiclib model")
-    model = getattr(import_module(f"musiclib.{_CLASSES[name]}"), name)(**_decode(settings, archive))
-    vars(model).update(_decode(learned, archive))
+    migrate(name, version, settings, learned)
+    model = getattr(import_module(f"musiclib.{_CLASSES[name]}"), name)(**settings)
+    vars(model).update(learned)
     return model
 
 
+def _decode(value: Any, archive: zipfile.ZipFile, version: int) -> Any:
+    def decode(part: Any) -> Any:
+        return _decode(part, archive, version)
+
+    match value:
+        case {"array": int(number)}:
+            return _array(_member(archive, f"{number}.npy"))
+        case {"list": list(items)}:
+            return list(map(decode, items))
+        case {"tuple": list(items)}:
+            return tuple(map(decode, items))
+        case {"dict": list(items)}:
+            return {decode(key): decode(item) for key, item in items}
+        case {"model": [str(name), {"dict": _} as settings, {"dict": _} as learned]}:
+            return _build(name, version, decode(settings), decode(learned))
+        case {"piece": [notes, dict(record), dict(marks)]}:
+            contents = {"array": decode(notes), "notation": schema.notation_from(marks)}
+            return _build("Piece", version, schema.typed_details(record) | contents, {})
+        case None | int() | float() | str():
+            return value
+    raise InputError(f"the file is damaged (it holds {str(value)[:40]})")
+
+
 def save(model: Any, path: PathName) -> None:
-    """Write a model. An interruption leaves any earlier file at `path` whole."""
+    """Write a model. An interruption leaves any earlier file at `path` whole.
+
+    >>> import tempfile, musiclib as ml
+    >>> index = ml.TuneIndex().fit([ml.Piece.from_abc("G2 AB c4")])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ml.save(index, f"{folder}/index.musiclib")
+    ...     ml.load(f"{folder}/index.musiclib")
+    TuneIndex()
+    """
     arrays: list[np.ndarray] = []
-    document = {"format": "musiclib", "version": FORMAT_VERSION, "content": _encode(model, arrays)}
+    content = _encode(model, arrays)
+    document = {"format": "musiclib", "version": schema.FORMAT_VERSION, "content": content}
     sink = io.BytesIO()
     with zipfile.ZipFile(sink, "w") as archive:
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(document), zipfile.ZIP_DEFLATED)
@@ -105,18 +141,18 @@ def save(model: Any, path: PathName) -> None:
 
 
 def load(path: PathName) -> Any:
-    """Read a model written by `save`. Nothing in the file is run."""
+    """Read a model written by `save`, in this version or an earlier one. Nothing in it is run."""
     with blaming(path), Path(path).expanduser().open("rb") as file:
-        if not zipfile.is_zipfile(file):
-            raise InputError("not a musiclib model file, or one that is cut short")
-        with zipfile.ZipFile(file) as archive:
-            check_limit(sum(item.file_size for item in archive.infolist()), MAX_ZIP_BYTES, "bytes")
-            if "model.json" not in archive.namelist():
-                raise InputError("not a musiclib model file")
-            document = json.loads(archive.read("model.json"))
-            if document["version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"model format version {document['version']} needs a newer musiclib; "
-                    f"this one reads up to version {FORMAT_VERSION}"
-                )
-            return _decode(document["content"], archive)
+        with parsing(*ZIP_ERRORS):
+            if not zipfile.is_zipfile(file):
+                raise InputError("not a musiclib model file, or one that is cut short")
+            archive = zipfile.ZipFile(file)
+        check_limit(sum(item.file_size for item in archive.infolist()), MAX_ZIP_BYTES, "bytes")
+        if "model.json" not in archive.namelist():
+            raise InputError("not a musiclib model file")
+        with parsing(ValueError, RecursionError):
+            document = json.loads(_member(archive, "model.json"))
+        if not isinstance(document, dict) or "content" not in document:
+            raise InputError("not a musiclib model file")
+        version = schema.check_version(document.get("version"), "model")
+        return _decode(document["content"], archive, version)

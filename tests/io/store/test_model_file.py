@@ -37,8 +37,8 @@ def saved(tmp_path):
 
 
 def test_a_newer_version_is_refused_by_name(saved):
-    with pytest.raises(ml.InputError, match="version 2 needs a newer musiclib"):
-        ml.load(rewritten(saved, version=2))
+    with pytest.raises(ml.InputError, match="version 99 needs a newer musiclib"):
+        ml.load(rewritten(saved, version=99))
 
 
 def test_loading_runs_nothing(saved, tmp_path):

@@ -1,0 +1,34 @@
+"""Bringing what an older musiclib stored up to date, so that it gives its old answers.
+
+A step takes one object from one format version to the next. It changes, in place, the arguments
+of the object's constructor and its learned attributes. Objects inside it have had their steps.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from musiclib.io.store.schema import FORMAT_VERSION
+from musiclib.music.notation import Notation
+
+Values = dict[str, Any]
+
+
+def _piece_from_1(settings: Values, learned: Values) -> None:
+    """A piece of a corpus file or of a model file; its notes are ``settings["array"]``."""
+    settings.update(group=None, notation=Notation())
+    settings.update(melody_is_top_line=True, harmony_is_accompaniment=True)
+
+
+# By the version that the step starts from, and then by the name of the class.
+_STEPS: dict[int, dict[str, Callable[[Values, Values], None]]] = {
+    1: {
+        "Piece": _piece_from_1,
+    },
+}
+
+
+def migrate(name: str, version: int, settings: Values, learned: Values) -> None:
+    """Take an object of the class `name` through every step since `version`."""
+    for start in range(version, FORMAT_VERSION):
+        if step := _STEPS[start].get(name):
+            step(settings, learned)
