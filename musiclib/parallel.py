@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
@@ -60,6 +60,13 @@ def _backend() -> Iterator[None]:
         yield
 
 
+def _in_folder(folder: str, job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    """Workers outlive a call, and would take relative paths from the folder where they began."""
+    with suppress(OSError):  # another machine may not have the folder
+        os.chdir(folder)
+    return job(*arguments)
+
+
 def run(
     job: Callable[..., Result],
     arguments: Sequence[tuple[Any, ...]],
@@ -67,7 +74,10 @@ def run(
     *,
     light: bool = False,
 ) -> list[Result]:
-    """``[job(*each) for each in arguments]``. `light` work is not worth starting workers for."""
+    """``[job(*each) for each in arguments]``, each in the caller's working directory.
+
+    `light` work is not worth starting workers for.
+    """
     if len(arguments) < 2 or (light and not os.environ.get("MUSICLIB_CLUSTER")):
         return [job(*each) for each in progress(arguments, what)]
     import joblib
@@ -76,7 +86,7 @@ def run(
         # joblib takes TensorFlow's size for a leak, and replaces the worker; no job is lost.
         warnings.filterwarnings("ignore", "A worker stopped")
         backend, n_jobs = joblib.parallel.get_active_backend()
-        calls = (joblib.delayed(job)(*each) for each in arguments)
+        calls = (joblib.delayed(_in_folder)(os.getcwd(), job, each) for each in arguments)
         if not backend.supports_return_generator:
             return joblib.Parallel(n_jobs or -1)(progress(calls, what, len(arguments)))
         results = joblib.Parallel(n_jobs or -1, return_as="generator")(calls)

@@ -1,4 +1,4 @@
-"""The one exception for bad input, and the limits past which input is refused."""
+"""The exceptions for bad input and for our own faults, and the limits past which input is refused."""
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_ZIP_BYTES = 2 * 2**30
@@ -10,6 +10,10 @@ MAX_CELLS = 4_000_000  # in a table, or in the columns of a kern file
 
 class InputError(ValueError):
     """A refusal of the user's input. The message names the input and the cause."""
+
+
+class InternalError(RuntimeError):
+    """A fault in musiclib, met while reading a file that may well be sound."""
 
 
 def check_limit(amount: float, limit: int, unit: str) -> None:

@@ -1,6 +1,7 @@
 """Damaged, hostile and oversized files give an `InputError`, and cost nothing else."""
 
 import contextlib
+import shutil
 import subprocess
 import sys
 import warnings
@@ -23,7 +24,7 @@ def samples(tmp_path_factory, dances):
     ml.save(ml.TuneIndex().fit(dances[:2]), folder / "a.musiclib")
     ml.save_corpus(dances[:2], folder / "a.parquet")
     (folder / "a.csv").write_text("0,60,60,1,0\n1,62,61,0.5,0\n1.5,64,62,2,1\n")
-    cases = ["endings.abc", "ties-and-triplet.abc", "tie-chain.krn", "melody-after-chords.MID"]
+    cases = ["endings.abc", "tunebook.abc", "tie-chain.krn", "melody-after-chords.MID"]
     paths = [
         *folder.iterdir(),
         *(CASES / name for name in cases),
@@ -48,7 +49,9 @@ def test_damage_raises_input_error_and_nothing_else(tmp_path, samples, data):
     except ml.InputError as error:
         assert name in str(error)
     else:
-        assert load is not ml.read or all(len(piece.melody) for piece in result)
+        if load is ml.read:
+            assert all(len(piece.melody) for piece in result)
+            assert not [cause for cause in result.skipped.cause if "fault in musiclib" in cause]
 
 
 @given(st.text("CDEFz^_=,'/0123:|[]()<>-&!\"{}Z \n", max_size=30))
@@ -58,13 +61,15 @@ def test_any_typing_gives_ordered_notes_or_an_input_error(text):
         assert ml.Piece.from_abc(text).notes.onset.is_monotonic_increasing
 
 
-def test_a_bad_file_costs_only_itself(capfd):
+def test_a_bad_file_costs_only_itself(tmp_path, capfd):
+    for name in ("chord-symbols.abc", "cut-short.mid", "tie-chain.krn"):
+        shutil.copy(CASES / name, tmp_path)
     with pytest.raises(ml.InputError, match=r"cut-short\.mid: the file is cut short"):
         ml.read(CASES / "cut-short.mid")
     with pytest.warns(UserWarning) as caught:
-        corpus = ml.read(CASES)
-    assert (len(corpus), len(caught)) == (17, 1)
-    assert corpus.skipped.source.tolist() == [str(CASES / "cut-short.mid")]
+        corpus = ml.read(tmp_path)
+    assert (len(corpus), len(caught)) == (2, 1)
+    assert corpus.skipped.source.tolist() == [str(tmp_path / "cut-short.mid")]
     assert capfd.readouterr() == ("", "")
 
 

@@ -1,7 +1,8 @@
-"""Reading files within the size limit, and writing them whole or not at all."""
+"""Reading files within the limit, naming them in errors, and writing them whole or not at all."""
 
 import os
 import re
+import traceback
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -9,14 +10,12 @@ from contextlib import contextmanager
 from itertools import islice
 from lzma import LZMAError
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 from uuid import uuid4
 
-from musiclib.music.errors import MAX_FILE_BYTES, InputError, check_limit
+from musiclib.music.errors import MAX_FILE_BYTES, InputError, InternalError, check_limit
 
 PathName = str | os.PathLike[str]
-_DAMAGE = (ValueError, LookupError, ArithmeticError, RuntimeError, SyntaxError, TypeError, EOFError)
 # What `zipfile` raises for a damaged archive; RuntimeError is for passwords and unknown methods.
 ZIP_ERRORS = (
     zipfile.BadZipFile,
@@ -42,15 +41,22 @@ def parsing(*errors: type[Exception]) -> Iterator[None]:
 
 @contextmanager
 def blaming(source: object) -> Iterator[None]:
-    """Turn whatever goes wrong with a file into an `InputError` that names it."""
+    """Name the file in any error. What no check or parser has refused is an `InternalError`."""
     try:
         yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+    except (InputError, InternalError) as error:
+        raise type(error)(f"{source}: {error}") from error.__cause__
     except OSError as error:
         raise InputError(f"{source}: {error.strerror or error}") from error
-    except (*_DAMAGE, AttributeError, TokenError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{source}: the file is damaged ({str(error)[:200]})") from error
+    except MemoryError as error:
+        raise InputError(f"{source}: there is not enough memory to read it") from error
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise InternalError(
+            f"{source}: a fault in musiclib stopped the reading; please report it, with the file "
+            f"({type(error).__name__} at {Path(place.filename).name}:{place.lineno}: "
+            f"{str(error)[:200]})"
+        ) from error
 
 
 def read_bytes(path: Path) -> bytes:

@@ -27,12 +27,19 @@ def unify(labels: Sequence[str | None]) -> list[str | None]:
 
 
 def from_folders(sources: Sequence[str]) -> list[str | None]:
-    """For each file, the first folder in which the files' paths differ."""
+    """For each file, its folder at the first level where there are several. Files above have none.
+
+    >>> from_folders(["all/jigs/old/a.abc", "all/reels/b.abc", "stray.abc"])
+    ['jigs', 'reels', None]
+    """
     folders = [Path(os.path.abspath(source)).parent for source in sources]
     root = Path(os.path.commonpath(folders))
-    if all(folder == root for folder in folders):
+    below = [folder.relative_to(root).parts for folder in folders]
+    depths = range(max(map(len, below)))
+    if not depths:
         return [root.name for _ in folders]
-    return [next(iter(folder.relative_to(root).parts), None) for folder in folders]
+    level = next((at for at in depths if len({p[at] for p in below if len(p) > at}) > 1), 0)
+    return [parts[level] if len(parts) > level else None for parts in below]
 
 
 class PieceFinder:
