@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from musiclib.io.reading import read
-from musiclib.io.store.files import PathName, blaming
+from musiclib.io.store.files import PathName, blaming, read_bytes
 from musiclib.io.tables import sheets
 from musiclib.io.writers.table import write_table
 from musiclib.music.corpus import Corpus
@@ -29,13 +29,11 @@ def read_pairs(folder: PathName) -> Corpus:
     for piece in corpus:
         path, time = Path(piece.source).with_suffix(".csv"), 0.0
         with blaming(path):
-            rows = sheets.read_rows(path)
+            rows = sheets.text_rows(read_bytes(path))
             names = {"class": ["class", "pattern"], "duration": ["duration"]}
-            place, columns = sheets.find_header(rows, names, names) or (
-                -1,
-                {"class": 0, "duration": 1},
-            )
-            for number, cells in sheets.records(rows[place + 1 :], columns):
+            unheaded = sheets.Table([], {"class": 0, "duration": 1}, rows)
+            table = sheets.find_table(rows, names, names) or unheaded
+            for number, cells in sheets.records(table.body, table.columns):
                 end = time + sheets.number(cells["duration"], number, "duration")
                 if not time < end <= piece.end + 0.05:
                     raise InputError(f"row {number}: the duration does not fit the MIDI file")

@@ -118,7 +118,7 @@ def read(
     ----------
     source : a file, a folder, a zip, or a list of them.
     labels : ``"folder"``, ``"rhythm"`` (the ABC ``R:`` field), or the path of a table with a
-        column of pieces and a column of labels.
+        column of pieces, a column of labels and perhaps one of groups (``corpus.groups``).
     motifs : the path of a table of marked motifs; see `musiclib.read_motifs`.
     repeats : play repeats out; False keeps the written order.
     voice : the number (from 0) or name of the voice that has the melody; by default it is found.
@@ -154,7 +154,11 @@ def read(
     unmatched: list[tuple[int, str, str]] = []
     if table:
         with blaming(table):
-            found, unmatched = labelling.from_table(pieces, table)
+            stated = labelling.from_table(pieces, table)
+        found, unmatched = [stated.labels.get(row) for row in range(len(pieces))], stated.unmatched
+        groups = labelling.unify([stated.groups.get(row) for row in range(len(pieces))])
+        for piece, group in zip(pieces, groups):
+            piece.group = group
     elif labels == "folder":
         found = labelling.from_folders([piece.source for piece in pieces])
     else:

@@ -25,12 +25,11 @@ def read(data: bytes) -> Piece:
     """One piece, without a metre."""
     check_matches(rb"\d[^\r\n]*", data, MAX_NOTES, "notes in a piece")
     rows = sheets.text_rows(data)
-    if header := sheets.find_header(rows, _HEADINGS, ["onset", "pitch", "duration"]):
-        heading, columns = rows[header[0]][1], header[1]
-        rows = [row for row in rows[header[0] + 1 :] if row[1] != heading]
+    if table := sheets.find_table(rows, _HEADINGS, ["onset", "pitch", "duration"]):
+        rows, columns = table.body, table.columns
     else:
-        rows = rows[next((at for at, (_, row) in enumerate(rows) if sum(map(bool, row)) > 1), 0) :]
-        if not rows or sum(map(bool, rows[0][1])) not in (4, 5) or len(rows[0][1]) < 5:
+        rows = sheets.without_titles(rows)
+        if not rows or sum(map(bool, rows[0].cells)) not in (4, 5) or len(rows[0].cells) < 5:
             raise InputError(
                 "not a table of notes: it needs the five columns onset, MIDI pitch, morphetic "
                 "pitch, duration and staff, or a header that names onset, pitch and duration"

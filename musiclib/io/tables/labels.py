@@ -2,28 +2,45 @@
 
 import os
 import re
-from collections import Counter, defaultdict
+import warnings
+from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from musiclib.io.tables import sheets
+from musiclib.io.tables.finder import EXTENSION, PIECE_HEADINGS, PieceFinder, piece_columns
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
 
-PIECE_HEADINGS = ["piece", "file", "filename", "path", "filepath", "pieceid", "songid", "id"]
-PIECE_HEADINGS += ["tune", "song", "name", "title", "source"]
 _LABEL_HEADINGS = ["label", "labels", "class", "category", "type", "tunetype", "genre", "style"]
-_LABEL_HEADINGS += ["rhythm", "family", "tunefamily", "region", "group", "composer"]
-_EXTENSION = re.compile(r"\.(abc|midi?|kar|rmi|hum|krn|kern|xml|musicxml|mxl|csv)(?=#|$)", re.I)
+_LABEL_HEADINGS += ["rhythm", "family", "tunefamily", "region", "composer", "performer", "mood"]
+_LABEL_HEADINGS += ["emotion", "group"]
+_GROUP_HEADINGS = ["group", "groups", "groupid", "work", "workid", "worktitle", "opus"]
+_GROUP_HEADINGS += ["recording", "recordingid", "composition", "cycle", "album"]
+_HEADINGS = {"piece": PIECE_HEADINGS, "label": _LABEL_HEADINGS, "group": _GROUP_HEADINGS}
+
+
+@dataclass
+class Labelling:
+    """Labels and groups by the piece's position, and the rows that name no piece."""
+
+    labels: dict[int, str] = field(default_factory=dict)
+    groups: dict[int, str] = field(default_factory=dict)
+    unmatched: list[tuple[int, str, str]] = field(default_factory=list)
+
+
+def _key(label: str) -> str:
+    return re.sub(r"^0+(?=\d+$)", "", label.casefold().replace(" ", ""))
 
 
 def unify(labels: Sequence[str | None]) -> list[str | None]:
-    """Labels that differ only in letter case or spacing, all in their commonest spelling."""
+    """Labels that differ only in case, spacing or leading zeros, in their commonest spelling."""
     tidied = [sheets.tidy(label or "") for label in labels]
     counts = Counter(tidied)
     spellings = sorted(counts, key=lambda label: (counts[label], label))
-    best = {label.casefold().replace(" ", ""): label for label in spellings}
-    return [best[label.casefold().replace(" ", "")] or None for label in tidied]
+    best = {_key(label): label for label in spellings}
+    return [best[_key(label)] or None for label in tidied]
 
 
 def from_folders(sources: Sequence[str]) -> list[str | None]:
@@ -42,94 +59,83 @@ def from_folders(sources: Sequence[str]) -> list[str | None]:
     return [parts[level] if len(parts) > level else None for parts in below]
 
 
-class PieceFinder:
-    """Finds the pieces that a cell names: by id, by file name in any form, or by title."""
-
-    def __init__(self, pieces: Sequence[Piece]) -> None:
-        self._ids = {piece.id: row for row, piece in enumerate(pieces)}
-        self._files: dict[str, list[int]] = defaultdict(list)
-        self._titles: dict[str, list[int]] = defaultdict(list)
-        self._sources = [piece.source or piece.id for piece in pieces]
-        for row, piece in enumerate(pieces):
-            paths = {self._plain(piece.id), self._plain(piece.source)}
-            paths |= {_EXTENSION.sub("", path) for path in paths}
-            for name in {tail for path in paths for tail in self._tails(path)}:
-                self._files[name].append(row)
-            self._titles[self._plain(piece.title)].append(row)
-
-    @staticmethod
-    def _plain(name: str) -> str:
-        return sheets.tidy(name).replace("\\", "/").casefold()
-
-    @staticmethod
-    def _tails(path: str) -> list[str]:
-        parts = PurePosixPath(path).parts
-        return ["/".join(parts[start:]) for start in range(len(parts))]
-
-    def find(self, name: str) -> list[int]:
-        """The positions of the pieces named: several for a tunebook, none if it is unknown."""
-        if name in self._ids:
-            return [self._ids[name]]
-        plain = self._plain(name)
-        tails = self._tails(plain) + self._tails(_EXTENSION.sub("", plain))
-        rows = next((self._files[tail] for tail in tails if tail in self._files), [])
-        if len({self._sources[row] for row in rows}) > 1:
-            first, second = sorted({self._sources[row] for row in rows})[:2]
-            raise InputError(
-                f"{name!r} could be {first} or {second}; give its folder and extension"
+def from_table(pieces: Sequence[Piece], path: Path) -> Labelling:
+    """What a table says of the pieces. A workbook's later sheets may label further pieces."""
+    book, finder = sheets.read_sheets(path), PieceFinder(pieces)
+    tables = {}
+    for name, rows in book.items():
+        with sheets.in_sheet(name):
+            if table := sheets.find_table(rows, _HEADINGS, ["piece", "label"]):
+                tables[name] = table
+    whole = Labelling()
+    for name, table in (tables or _without_headings(book, finder)).items():
+        with sheets.in_sheet(name):
+            sheet = _read(table, finder, pieces)
+        shared = sheet.labels.keys() & whole.labels.keys()
+        if any(_key(sheet.labels[row]) != _key(whole.labels[row]) for row in shared):
+            warnings.warn(
+                f"{path}: sheet {name!r} was left out, as it contradicts an earlier sheet",
+                stacklevel=3,
             )
-        return rows or (self._titles.get(plain, []) if plain else [])
-
-
-def from_table(
-    pieces: Sequence[Piece], path: Path
-) -> tuple[list[str | None], list[tuple[int, str, str]]]:
-    """Each piece's label, and the rows that name no piece."""
-    rows, finder = sheets.read_rows(path), PieceFinder(pieces)
-    headings = {"piece": PIECE_HEADINGS, "label": _LABEL_HEADINGS}
-    if header := sheets.find_header(rows, headings, headings):
-        heading, columns = rows[header[0]][1], header[1]
-        rows = [row for row in rows[header[0] + 1 :] if row[1] != heading]
-    else:
-        rows, columns = _two_columns(rows, finder)
-    labels: dict[int, tuple[int, str]] = {}
-    unmatched = []
-    for number, cells in sheets.records(rows, columns):
-        try:
-            found = finder.find(cells["piece"])
-        except InputError as error:
-            raise InputError(f"row {number}: {error}") from None
-        if not found:
-            unmatched.append((number, cells["piece"], cells["label"]))
-        for row in found if cells["label"] else []:
-            earlier, label = labels.setdefault(row, (number, cells["label"]))
-            if len(set(unify([label, cells["label"]]))) > 1:
-                raise InputError(
-                    f"rows {earlier} and {number} give {pieces[row].id!r} different labels: "
-                    f"{label!r} and {cells['label']!r}"
-                )
-    if not labels:
+        elif sheet.labels:
+            whole.labels = sheet.labels | whole.labels
+            whole.groups = sheet.groups | whole.groups
+            whole.unmatched += sheet.unmatched
+    if not whole.labels:
         raise InputError("no row gives a label to any of the pieces")
-    return [labels[row][1] if row in labels else None for row in range(len(pieces))], unmatched
+    return whole
 
 
-def _two_columns(
-    rows: list[sheets.Row], finder: PieceFinder
-) -> tuple[list[sheets.Row], dict[str, int]]:
-    """A table with no header that we know: one column must name pieces, and the other labels."""
-    rows = rows[next((at for at, (_, row) in enumerate(rows) if sum(map(bool, row)) > 1), 0) :]
-    used = sorted({at for _, row in rows for at, cell in enumerate(row) if cell})
-    if len(used) != 2:
-        raise InputError(
-            f"the table has {len(used)} columns; head one of them 'piece' and one 'label'"
-        )
+def _read(table: sheets.Table, finder: PieceFinder, pieces: Sequence[Piece]) -> Labelling:
+    places = piece_columns(table.header) or {"piece": table.columns["piece"]}
+    _check_commas(table, finder)
+    found = finder.find_all(table.body, places)
+    result = Labelling()
+    first_rows: dict[tuple[str, int], int] = {}
+    for (number, cells), (name, rows) in zip(sheets.records(table.body, table.columns), found):
+        if not rows:
+            result.unmatched.append((number, name, cells["label"]))
+        for column, given in (("label", result.labels), ("group", result.groups)):
+            value = sheets.name_in(cells.get(column, ""))
+            for row in rows if value else []:
+                earlier = first_rows.setdefault((column, row), number)
+                if _key(given.setdefault(row, value)) != _key(value):
+                    raise InputError(
+                        f"rows {earlier} and {number} give {pieces[row].id!r} different {column}s: "
+                        f"{given[row]!r} and {value!r}"
+                    )
+    return result
 
-    def names_piece(row: list[str], at: int) -> bool:
-        try:
-            return at < len(row) and bool(finder.find(row[at]))
-        except InputError:
-            return True
 
-    used.sort(key=lambda at: -sum(names_piece(row, at) for _, row in rows))
-    is_header = not names_piece(rows[0][1], used[0]) and not any(map(_EXTENSION.search, rows[0][1]))
-    return rows[is_header:], dict(zip(("piece", "label"), used))
+def _check_commas(table: sheets.Table, finder: PieceFinder) -> None:
+    """Refuse a row whose cells were shifted by the comma in a name such as ``Kesh, The``."""
+    for number, cells in table.body:
+        if any(cells[len(table.header) :]):
+            for at in piece_columns(table.header).values():
+                name = ", ".join(cells[at : at + 1 + len(cells) - len(table.header)])
+                if finder.knows(name):
+                    raise InputError(f"row {number}: put {name!r} in double quotation marks")
+
+
+def _without_headings(
+    book: dict[str, list[sheets.Row]], finder: PieceFinder
+) -> dict[str, sheets.Table]:
+    """The first sheet with just two columns, of which one names pieces; the other has labels."""
+    widths = []
+    for name, rows in book.items():
+        rows = sheets.without_titles(rows)
+        used = sorted({at for _, cells in rows for at, cell in enumerate(cells) if cell})
+        widths.append(len(used))
+        if len(used) != 2:
+            continue
+        names = {at: ["".join(cells[at : at + 1]) for _, cells in rows] for at in used}
+        known = {at: len(set(filter(finder.knows, names[at]))) for at in used}
+        piece, label = sorted(used, key=lambda at: -known[at])
+        if known[piece]:
+            is_header = not (finder.knows(names[piece][0]) or EXTENSION.search(names[piece][0]))
+            body = [row for row in rows if row.cells != rows[0].cells] if is_header else rows
+            return {name: sheets.Table([], {"piece": piece, "label": label}, body)}
+    if 2 not in widths:
+        width = max(widths, default=0)
+        raise InputError(f"the table has {width} columns; head one of them 'piece' and one 'label'")
+    return {}

@@ -1,5 +1,6 @@
 """Tables of marked motifs: piece, motif, and the first and last note or their times."""
 
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import pandas as pd
 
 from musiclib.io.store.files import PathName, blaming
 from musiclib.io.tables import sheets
-from musiclib.io.tables.labels import PIECE_HEADINGS, PieceFinder, unify
+from musiclib.io.tables.finder import PIECE_HEADINGS, PieceFinder, piece_columns
+from musiclib.io.tables.labels import unify
 from musiclib.music.corpus import MOTIF_COLUMNS, as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
@@ -25,6 +27,7 @@ _HEADINGS = {
 }
 _SPANS = (("first_note", "last_note"), ("start", "end"), ("start_time", "end_time"))
 _SLACK = 0.02  # quarter notes: a typed 0.33 is a triplet's third
+Mark = tuple[str, str, int, int]
 
 
 def _span(piece: Piece, names: tuple[str, str], first: float, last: float) -> tuple[int, int]:
@@ -49,6 +52,30 @@ def _span(piece: Piece, names: tuple[str, str], first: float, last: float) -> tu
     return int(first) - base, int(last) - base
 
 
+def _marks(table: sheets.Table, finder: PieceFinder, pieces: list[Piece]) -> list[Mark]:
+    spans = [names for names in _SPANS if set(names) <= set(table.columns)]
+    found = finder.find_all(table.body, piece_columns(table.header))
+    marks = []
+    for (number, cells), (name, rows) in zip(sheets.records(table.body, table.columns), found):
+        names = next((names for names in spans if cells[names[0]]), spans[0])
+        first, last = (sheets.number(cells[column], number, column) for column in names)
+        try:
+            if len(rows) != 1:
+                raise InputError(f"{name!r} names {len(rows) or 'none'} of the pieces")
+            motif, piece = sheets.name_in(cells["motif"]), pieces[rows[0]]
+            if not motif:
+                raise InputError("the motif has no name")
+            marks.append((piece.id, motif, *_span(piece, names, first, last)))
+        except InputError as error:
+            raise InputError(f"row {number}: {error}") from None
+    return marks
+
+
+def _table_in(rows: list[sheets.Row]) -> sheets.Table | None:
+    tables = (sheets.find_table(rows, _HEADINGS, ["piece", "motif", *names]) for names in _SPANS)
+    return next(filter(None, tables), None)
+
+
 def read_motifs(path: PathName, pieces: Iterable[Piece]) -> pd.DataFrame:
     """Read marked motifs from CSV or xlsx into the form of ``corpus.motifs``.
 
@@ -57,34 +84,30 @@ def read_motifs(path: PathName, pieces: Iterable[Piece]) -> pd.DataFrame:
     - ``first_note``, ``last_note``: melody notes, counted from 1;
     - ``start``, ``end``: the same, counted from 0 as in ``corpus.motifs``;
     - ``start_time``, ``end_time``: quarter notes, from the first note's start to the last's end.
+
+    A workbook's later sheets may mark further pieces.
     """
     pieces = as_pieces(pieces)
-    finder, found = PieceFinder(pieces), []
+    finder = PieceFinder(pieces)
+    by_sheet = {}
     with blaming(path):
-        rows = sheets.read_rows(Path(path).expanduser())
-        place, columns = sheets.find_header(rows, _HEADINGS, ["piece", "motif"]) or (0, {})
-        spans = [names for names in _SPANS if set(names) <= set(columns)]
-        if not spans:
+        for name, rows in sheets.read_sheets(Path(path).expanduser()).items():
+            with sheets.in_sheet(name):
+                if table := _table_in(rows):
+                    by_sheet[name] = _marks(table, finder, pieces)
+        if not by_sheet:
             raise InputError(
                 "the table needs the columns piece and motif, with first_note and last_note, "
                 "start and end, or start_time and end_time"
             )
-        body = [row for row in rows[place + 1 :] if row[1] != rows[place][1]]
-        for number, cells in sheets.records(body, columns):
-            names = next((names for names in spans if cells[names[0]]), spans[0])
-            first, last = (sheets.number(cells[name], number, name) for name in names)
-            try:
-                named = finder.find(cells["piece"])
-                if len(named) != 1:
-                    raise InputError(
-                        f"{cells['piece']!r} names {len(named) or 'none'} of the pieces"
-                    )
-                if not cells["motif"]:
-                    raise InputError("the motif has no name")
-                piece = pieces[named[0]]
-                found.append((piece.id, cells["motif"], *_span(piece, names, first, last)))
-            except InputError as error:
-                raise InputError(f"row {number}: {error}") from None
-    table = pd.DataFrame(found, columns=MOTIF_COLUMNS)
-    table["motif"] = unify(table["motif"].tolist())
-    return table.drop_duplicates(ignore_index=True)
+    found: list[Mark] = []
+    for name, marks in by_sheet.items():
+        marked = {piece for piece, *_ in found}
+        if any(piece in marked for piece, *_ in set(marks) - set(found)):
+            message = f"{path}: sheet {name!r} was left out, as an earlier sheet marks its pieces"
+            warnings.warn(message, stacklevel=2)
+        else:
+            found += marks
+    motifs = pd.DataFrame(found, columns=MOTIF_COLUMNS)
+    motifs["motif"] = unify(motifs["motif"].tolist())
+    return motifs.drop_duplicates(ignore_index=True)

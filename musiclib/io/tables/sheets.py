@@ -4,18 +4,37 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-
-import pandas as pd
+from typing import NamedTuple
 
 from musiclib.io.store.files import read_bytes
 from musiclib.io.text import decode
 from musiclib.io.writers.table import FORMULA
 from musiclib.music.errors import MAX_CELLS, InputError, check_limit
 
-Row = tuple[int, list[str]]
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\xad\u200b\u200e\u200f\u2060\ufeff"))
+_LAST_LINE = "end of the table"
+# What a spreadsheet shows for a failed formula, in any language; and other marks of no value.
+_NO_VALUE = re.compile(
+    r"#(N/[ADB]|NV|[¡¿]?[A-ZÀ-Ü]{3,}(/0)?[!?])|Err:\d+|[nN][/.][aA]\.?|NaN|nan|<NA>|NULL|\?+|[–—]|--+"
+)
+
+
+class Row(NamedTuple):
+    """A row that is not empty, with its number in the file."""
+
+    number: int
+    cells: list[str]
+
+
+class Table(NamedTuple):
+    """A header's cells, the position of each column that it names, and the rows below it."""
+
+    header: list[str]
+    columns: dict[str, int]
+    body: list[Row]
 
 
 def tidy(text: str) -> str:
@@ -26,8 +45,8 @@ def tidy(text: str) -> str:
 
 
 def text_rows(data: bytes) -> list[Row]:
-    """The numbered rows of a comma-, semicolon- or tab-separated file, less the empty ones."""
-    check_limit(sum(map(data.count, b",;\t\r\n")), MAX_CELLS, "cells in a table")
+    """The rows of a file with commas, semicolons, tabs or upright bars between its cells."""
+    check_limit(sum(map(data.count, b",;\t|\r\n")), MAX_CELLS, "cells in a table")
     text = decode(data)
 
     def parse(text: str, separator: str) -> list[list[str]]:
@@ -36,49 +55,82 @@ def text_rows(data: bytes) -> list[Row]:
 
     try:
         sample = text[:20_000]
-        separator = max("\t;,", key=lambda mark: sum(len(row) > 1 for row in parse(sample, mark)))
-        return _filled(parse(text, separator))
+        separator = max("\t;,|", key=lambda mark: sum(len(row) > 1 for row in parse(sample, mark)))
+        *rows, last = parse(f"{text}\n{_LAST_LINE}", separator)
     except csv.Error as error:
         raise InputError(f"not a table ({error})") from None
+    if last != [_LAST_LINE]:
+        raise InputError(f"row {len(rows) + 1} opens a quotation mark that is never closed")
+    return _filled([list(map(_unescaped, row)) for row in rows])
+
+
+def _unescaped(cell: str) -> str:
+    return re.sub(f"^'{FORMULA}", "", cell) if cell[:1] == "'" else cell
 
 
 def _filled(rows: list[list[str]]) -> list[Row]:
-    tidied = (
-        [re.sub(f"^'{FORMULA}", "", cell) if cell[:1] == "'" else cell for cell in map(tidy, row)]
-        for row in rows
-    )
-    return [(number, row) for number, row in enumerate(tidied, 1) if any(row)]
+    tidied = (list(map(tidy, row)) for row in rows)
+    return [Row(number, row) for number, row in enumerate(tidied, 1) if any(row)]
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The rows of a text table, or of the first sheet of an ``.xlsx`` workbook."""
+def read_sheets(path: Path) -> dict[str, list[Row]]:
+    """The rows of each sheet of a workbook, by its name. A lone sheet or a text has no name."""
     data = read_bytes(path)
-    if path.suffix.lower() == ".xls":
-        raise InputError("old Excel workbooks are not read; save it as .xlsx or CSV")
-    if path.suffix.lower() != ".xlsx":
-        return text_rows(data)
-    sheet = pd.read_excel(io.BytesIO(data), header=None, dtype=str, keep_default_na=False)
-    return _filled(sheet.fillna("").to_numpy().tolist())
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("old or locked Excel workbooks are not read; save it as .xlsx or CSV")
+    if not data.startswith(b"PK\3\4"):
+        return {"": text_rows(data)}
+    from musiclib.io.tables.workbook import read_workbook  # openpyxl is slow to import
+
+    book = read_workbook(data)
+    return {name if len(book) > 1 else "": _filled(rows) for name, rows in book.items()}
 
 
-def find_header(
+@contextmanager
+def in_sheet(name: str) -> Iterator[None]:
+    """Name the sheet, if it has a name, in any refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"sheet {name!r}: {error}" if name else str(error)) from None
+
+
+def headings(cells: list[str]) -> list[str]:
+    """Headings in lower case and letters only, less any remark in brackets."""
+    return [re.sub(r"\(.*\)|\[.*\]|[^a-z]", "", cell.lower()) for cell in cells]
+
+
+def find_table(
     rows: list[Row], names: Mapping[str, Collection[str]], required: Collection[str]
-) -> tuple[int, dict[str, int]] | None:
-    """The place of the header among `rows`, and the position of each column that it names.
+) -> Table | None:
+    """The table under the first header that has the `required` columns.
 
-    `names` gives each column's usual headings, best first, in lower case and letters only.
+    `names` gives each column's usual `headings`, best first. No two columns share a heading.
     """
-    for place, (number, row) in enumerate(rows[:50]):
-        cells = [re.sub(r"\(.*\)|[^a-z]", "", cell.lower()) for cell in row]
-        columns = {}
-        for column, headings in names.items():
-            if heading := next((name for name in headings if name in cells), None):
-                if cells.count(heading) > 1:
-                    raise InputError(f"row {number} has two columns called {heading!r}")
-                columns[column] = cells.index(heading)
-        if all(column in columns for column in required):
-            return place, columns
+    for place, (number, header) in enumerate(rows[:50]):
+        cells = headings(header)
+        chosen: dict[str, str] = {}
+        for column, usual in names.items():
+            free = [name for name in usual if name in cells and name not in chosen.values()]
+            if free:
+                chosen[column] = free[0]
+        if all(column in chosen for column in required):
+            if twice := [name for name in chosen.values() if cells.count(name) > 1]:
+                raise InputError(f"row {number} has two columns called {twice[0]!r}")
+            columns = {column: cells.index(name) for column, name in chosen.items()}
+            return Table(header, columns, [row for row in rows[place + 1 :] if row.cells != header])
     return None
+
+
+def without_titles(rows: list[Row]) -> list[Row]:
+    """The rows from the first that has more than one cell filled."""
+    filled = (at for at, row in enumerate(rows) if sum(map(bool, row.cells)) > 1)
+    return rows[next(filled, 0) :]
+
+
+def name_in(cell: str) -> str:
+    """A cell as the name of a class: 1.0 is 1, and ``#N/A`` is no name."""
+    return "" if _NO_VALUE.fullmatch(cell) else re.sub(r"^(-?\d+)(\.0+|,00?)$", r"\1", cell)
 
 
 def records(rows: list[Row], columns: Mapping[str, int]) -> list[tuple[int, dict[str, str]]]:
