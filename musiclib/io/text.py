@@ -1,5 +1,7 @@
 """Turning bytes into text, for every reader."""
 
+from codecs import BOM_UTF8
+
 from bs4.dammit import UnicodeDammit
 
 
@@ -9,5 +11,7 @@ def decode(data: bytes, *, legacy: str = "windows-1252") -> str:
     >>> decode("Sí Bheag".encode("cp1252")), decode("Dvořák".encode("utf-16"))
     ('Sí Bheag', 'Dvořák')
     """
+    if data in (b"", BOM_UTF8):
+        return ""  # the library would log a warning
     # Tried in order, after any mark. Latin-1 takes the five bytes that Windows-1252 lacks.
     return UnicodeDammit(data, user_encodings=["utf-8", legacy, "latin-1"]).unicode_markup or ""

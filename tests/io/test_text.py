@@ -27,9 +27,10 @@ def test_names_alone_and_at_the_end_of_a_long_file(encoding):
             assert decode(saved_as(text, encoding)) == text
 
 
-def test_any_bytes_give_text():
+def test_any_bytes_give_text_in_silence(caplog):
     assert decode(b"") == decode(b"\xef\xbb\xbf") == ""
     assert len(decode(bytes(range(256)))) == 256
+    assert not caplog.records
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)

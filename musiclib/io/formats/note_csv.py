@@ -39,6 +39,7 @@ def read(data: bytes) -> Piece:
     width = max(columns.values()) + 1
     if short := next((number for number, row in rows if len(row) < width), None):
         raise InputError(f"row {short} has fewer than {width} columns")
+    sheets.check_decimal_marks(rows, columns.values())
     values = {
         name: np.array(
             [
@@ -51,6 +52,6 @@ def read(data: bytes) -> Piece:
         for name, at in columns.items()
     }
     for name in set(_DEFAULTS) & set(values):
-        if not ((values[name] >= _DEFAULTS["morphetic"]) & (values[name] < 1000)).all():
+        if not ((values[name] >= min(_DEFAULTS[name], 0)) & (values[name] < 1000)).all():
             raise InputError(f"a {name} number is outside 0 to 999")
     return Piece(note_array(**values))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -31,14 +32,15 @@ class Labelling:
 
 
 def _key(label: str) -> str:
-    return re.sub(r"^0+(?=\d+$)", "", label.casefold().replace(" ", ""))
+    plain = unicodedata.normalize("NFKC", label).casefold().replace(" ", "")
+    return re.sub(r"^0+(?=\d+$)|(?<=\w)\.$", "", plain)
 
 
 def unify(labels: Sequence[str | None]) -> list[str | None]:
-    """Labels that differ only in case, spacing or leading zeros, in their commonest spelling."""
+    """Labels in their commonest spelling, as to case, spaces, leading zeros and a full stop."""
     tidied = [sheets.tidy(label or "") for label in labels]
     counts = Counter(tidied)
-    spellings = sorted(counts, key=lambda label: (counts[label], label))
+    spellings = sorted(counts, key=lambda label: (counts[label], not label.endswith("."), label))
     best = {_key(label): label for label in spellings}
     return [best[_key(label)] or None for label in tidied]
 

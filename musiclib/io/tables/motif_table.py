@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,7 @@ def _span(piece: Piece, names: tuple[str, str], first: float, last: float) -> tu
 
 def _marks(table: sheets.Table, finder: PieceFinder, pieces: list[Piece]) -> list[Mark]:
     spans = [names for names in _SPANS if set(names) <= set(table.columns)]
+    sheets.check_decimal_marks(table.body, [table.columns[name] for name in chain(*spans)])
     found = finder.find_all(table.body, piece_columns(table.header))
     marks = []
     for (number, cells), (name, rows) in zip(sheets.records(table.body, table.columns), found):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
@@ -15,6 +16,8 @@ from musiclib.io.writers.table import FORMULA
 from musiclib.music.errors import MAX_CELLS, InputError, check_limit
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\xad\u200b\u200e\u200f\u2060\ufeff"))
+# Thousands that cannot be taken for decimals: 1,234.5 and 1.234,5; or 1 234 and 1'234.
+_THOUSANDS = re.compile(r"\d{1,3}(?:([.,])\d{3}(?!\1)[.,]\d+|([ '’])\d{3}(?:[.,]\d+)?)")
 _LAST_LINE = "end of the table"
 # What a spreadsheet shows for a failed formula, in any language; and other marks of no value.
 _NO_VALUE = re.compile(
@@ -143,8 +146,27 @@ def records(rows: list[Row], columns: Mapping[str, int]) -> list[tuple[int, dict
 
 def number(cell: str, row: int, column: str) -> float:
     """A cell's number, written with a decimal point, a decimal comma or as a fraction."""
-    top, _, bottom = cell.replace(",", ".").replace("−", "-").partition("/")
+    text = cell
+    if grouped := _THOUSANDS.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
+    top, _, bottom = text.replace(",", ".").replace("−", "-").partition("/")
     try:
-        return float(top) / float(bottom or 1)
+        value = float(top) / float(bottom or 1)
     except (ValueError, ZeroDivisionError):
-        raise InputError(f"row {row}: the {column} {cell[:40]!r} is not a number") from None
+        value = math.nan
+    if not math.isfinite(value):
+        raise InputError(f"row {row}: the {column} {cell[:40]!r} is not a number")
+    return value
+
+
+def check_decimal_marks(rows: list[Row], places: Collection[int]) -> None:
+    """Refuse 1,200 among numbers such as 0.5, and 1.200 among 0,5: it may well be a thousand."""
+    cells = [(number, row[at]) for number, row in rows for at in places if at < len(row)]
+    text = " ".join(cell for _, cell in cells)
+    if "." in text and "," in text:
+        for number, cell in cells:
+            if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell):
+                raise InputError(
+                    f"row {number}: {cell!r} could be thousands or a fraction; "
+                    "write all numbers with one decimal mark, and no mark for thousands"
+                )

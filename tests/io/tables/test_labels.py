@@ -77,6 +77,7 @@ def workbook(path, **sheets):
         ("001 1", "id,label / 1,a / 001,b", "b a"),
         ("a b c d", "id,label / a,1 / b,1.0 / c,1.1 / d,1.10", "1 1 1.1 1.10"),
         ("a b c d e", "id,label / a,#N/A / b,#REF! / c,#DIV/0! / d,n/a / e,#1", "- - - - #1"),
+        ("a b c d", "id,label / a,jig / b,jig. / c,ｊｉｇ / d,jig", "jig jig jig jig"),
         ("1 2 3", "1,1 / 1,1 / 2,1 / 3,2", "1 1 2"),
         ("1 2 3", "1,1 / 1,2 / 2,3", "1 1 2"),
     ],
