@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
@@ -25,6 +26,11 @@ def as_pieces(pieces: Iterable[Piece]) -> list[Piece]:
     return found
 
 
+def _composed(name: Any) -> Any:
+    """A name with one form for each accent."""
+    return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
+
+
 class Corpus(Sequence[Piece]):
     """Pieces in a fixed order. Index by position, id, slice, mask or list of positions.
 
@@ -45,7 +51,7 @@ class Corpus(Sequence[Piece]):
         unmatched: Any = None,
     ) -> None:
         self._pieces = as_pieces(pieces)
-        self._by_id = {piece.id: piece for piece in self._pieces}
+        self._by_id = {_composed(piece.id): piece for piece in self._pieces}
         self.skipped = pd.DataFrame(skipped, columns=["source", "cause"])
         self.motifs = pd.DataFrame(motifs, columns=MOTIF_COLUMNS)
         self.unmatched = pd.DataFrame(unmatched, columns=["row", "piece", "label"])
@@ -64,9 +70,9 @@ class Corpus(Sequence[Piece]):
         if isinstance(index, int | np.integer):
             return self._pieces[index]
         if isinstance(index, str):
-            if index not in self._by_id:
+            if _composed(index) not in self._by_id:
                 raise InputError(f"the corpus has no piece with the id {index!r}")
-            return self._by_id[index]
+            return self._by_id[_composed(index)]
         pieces = [self._pieces[row] for row in np.arange(len(self))[index]]
         motifs = self.motifs[self.motifs["piece"].isin([piece.id for piece in pieces])]
         return Corpus(
@@ -96,8 +102,8 @@ class Corpus(Sequence[Piece]):
 
     def with_labels(self, labels: Iterable[str]) -> Corpus:
         """The pieces that have one of these labels."""
-        wanted = set(labels)
-        return self[np.array([piece.label in wanted for piece in self._pieces], dtype=bool)]
+        wanted = set(map(_composed, labels))
+        return self[np.array([_composed(label) in wanted for label in self.labels], dtype=bool)]
 
     def __repr__(self) -> str:
         classes = len({piece.label for piece in self._pieces} - {None})

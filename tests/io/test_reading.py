@@ -51,7 +51,10 @@ def test_zip_names_without_the_flag(tmp_path, encoding):
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_accents_composed_or_not(tmp_path, form):
     write_tunes(tmp_path, unicodedata.normalize(form, "Ríl/Éire.abc"), "Rz/b.abc")
-    assert ml.read(tmp_path, labels="folder").table[["id", "title", "label"]].values.tolist() == [
+    corpus = ml.read(tmp_path, labels="folder")
+    assert corpus[unicodedata.normalize(form, "Ríl/Éire")] is corpus[1]
+    assert list(corpus.with_labels([unicodedata.normalize(form, "Ríl")])) == [corpus[1]]
+    assert corpus.table[["id", "title", "label"]].values.tolist() == [
         ["Rz/b", "b", "Rz"],
         ["Ríl/Éire", "Éire", "Ríl"],
     ]
