@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from musiclib.io.store.schema import FORMAT_VERSION
+from musiclib.io.store.version_1_features import name_finder_features, name_ranker_features
 from musiclib.music.notation import Notation
 
 Values = dict[str, Any]
@@ -22,6 +23,8 @@ def _piece_from_1(settings: Values, learned: Values) -> None:
 # By the version that the step starts from, and then by the name of the class.
 _STEPS: dict[int, dict[str, Callable[[Values, Values], None]]] = {
     1: {
+        "MotifFinder": name_finder_features,
+        "PatternRanker": name_ranker_features,
         "Piece": _piece_from_1,
     },
 }
