@@ -20,6 +20,7 @@ _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:[.,]0+)?")
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 Steps = tuple[str, ...]  # the folders of a path, and then the file
+Choice = frozenset[int]  # the positions of the pieces that fit a name
 Found = list[tuple[str, list[int]]]  # for each row, a name and the positions of its pieces
 
 
@@ -91,17 +92,17 @@ class PieceFinder:
         shared, rows = self._longest_end(_steps(name))
         return any(shared > self._depths[row] for row in rows)
 
-    def _fit(self, name: str, *, titles: bool, moved: bool) -> tuple[list[int], bool]:
+    def _fit(self, name: str, *, titles: bool, moved: bool) -> tuple[Choice, bool]:
         """The pieces that fit a name, and whether they are all meant, as a tunebook's tunes are.
 
         Folders in the name must be the piece's own. If the collection may have `moved`, those
         above it need not be, unless they are others of its folders.
         """
-        titled = self._titles.get(_plain(name), []) if name else []
+        titled = frozenset(self._titles.get(_plain(name), []) if name else [])
         if titles and titled:
             return titled, len(titled) == 1
         if name in self._ids:
-            return [self._ids[name]], True
+            return frozenset([self._ids[name]]), True
         path = _steps(name)
         shared, rows = self._longest_end(path)
         if shared < len(path):
@@ -109,7 +110,7 @@ class PieceFinder:
                 return titled, len(titled) == 1
             moved = moved and path[-shared - 1] not in self._folders
             rows = {row for row in rows if self._lies_at(row, shared, moved)}
-        return sorted(rows), len({self._file_of(row) for row in rows}) <= 1
+        return frozenset(rows), len({self._file_of(row) for row in rows}) <= 1
 
     def _lies_at(self, row: int, shared: int, moved: bool) -> bool:
         """Whether this many steps at the end of a longer path are enough to name a piece."""
@@ -134,24 +135,26 @@ class PieceFinder:
         columns = {heading: [cells[heading] for _, cells in records] for heading in places}
         fits = {}
         for heading, names in columns.items():
-            moved = not any(map(self._names_the_root, names))
+            moved = not any(map(self._names_the_root, set(names)))
             titles = heading in _TITLE_HEADINGS
-            fits[heading] = [self._fit(name, titles=titles, moved=moved) for name in names]
-        choices = {heading: [set(rows) for rows, _ in fit] for heading, fit in fits.items()}
+            by_name = {name: self._fit(name, titles=titles, moved=moved) for name in set(names)}
+            fits[heading] = [by_name[name] for name in names]
+        choices = {heading: [rows for rows, _ in fit] for heading, fit in fits.items()}
         counters = [heading for heading in columns if _only_counts(heading, columns, choices)]
         useful = [heading for heading in columns if heading not in counters] or counters
         best = max(useful, key=lambda heading: _merit(heading, choices[heading]))
+        others = [choices[heading] for heading in useful if heading != best]
         found = []
         for at, (name, (rows, all_meant)) in enumerate(zip(columns[best], fits[best])):
-            for heading in useful:
-                rows = sorted(choices[heading][at].intersection(rows)) or rows
+            for other in others:
+                rows = (rows & other[at]) or rows
             if len(rows) > 1 and not all_meant:
-                first, second = (self._pieces[row].id for row in rows[:2])
+                first, second = (self._pieces[row].id for row in sorted(rows)[:2])
                 raise InputError(
                     f"row {body[at].number}: {name!r} could be {first!r} or {second!r}; "
                     "write the one that you mean"
                 )
-            found.append((name, rows))
+            found.append((name, sorted(rows)))
         return found
 
 
@@ -161,14 +164,14 @@ def piece_columns(header: list[str]) -> dict[str, int]:
     return {name: headings.index(name) for name in PIECE_HEADINGS if name in headings}
 
 
-def _merit(heading: str, choices: list[set[int]]) -> tuple[bool, int]:
+def _merit(heading: str, choices: list[Choice]) -> tuple[bool, int]:
     """A column of files comes first, and then the one that tells the most pieces apart."""
-    distinct = {frozenset(rows) for rows in choices if rows}
+    distinct = set(filter(None, choices))
     return heading in _FILE_HEADINGS and bool(distinct), len(distinct)
 
 
 def _only_counts(
-    heading: str, columns: dict[str, list[str]], choices: dict[str, list[set[int]]]
+    heading: str, columns: dict[str, list[str]], choices: dict[str, list[Choice]]
 ) -> bool:
     """Whether a column holds row numbers or a database's keys, which fit files only by chance."""
     cells = [_unpadded(cell) for cell in columns[heading] if cell]
