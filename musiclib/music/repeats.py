@@ -13,6 +13,7 @@ from musiclib.music.errors import MAX_PLAYED_BARS, check_limit
 from musiclib.music.notation import WrittenBar
 
 JUMPS = frozenset({"dacapo", "dalsegno"})
+MAX_ENDINGS = 100
 
 
 class _Ending(NamedTuple):
@@ -50,7 +51,7 @@ def _endings_from(bars: Sequence[WrittenBar], first: int, stop: int) -> list[_En
             break
         endings.append(ending._replace(turns=turns or frozenset({max(taken) + 1})))
         taken |= endings[-1].turns
-        check_limit(len(taken), 100, "numbered endings")
+        check_limit(len(taken), MAX_ENDINGS, "numbered endings")
         first = ending.bars.stop
     return endings
 

@@ -1,152 +1,190 @@
-"""Written bars to a piece: what ABC, **kern and MusicXML share once they are parsed."""
+"""Written bars to a piece: playing them out, merging ties and timing the marks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from musiclib.music.bars import exact, grid_details, grid_from_bars
-from musiclib.music.errors import MAX_NOTES, MAX_PLAYED_BARS, check_limit
+from musiclib.io.formats import page
+from musiclib.io.formats.page import Bar, Direction, SlurEnd, Symbol
+from musiclib.io.formats.ties import merge_ties
+from musiclib.music.bars import TICKS, exact, grid_details, grid_from_bars
+from musiclib.music.errors import MAX_NOTES, MAX_PLAYED_BARS, MAX_QUARTERS, check_limit
+from musiclib.music.notation import (
+    Clef,
+    Dynamic,
+    KeyChange,
+    Notation,
+    Part,
+    Phrase,
+    Syllable,
+    Tempo,
+    WrittenBar,
+)
 from musiclib.music.piece import VELOCITY, Piece, note_array
 
-
-@dataclass(slots=True)
-class Bar:
-    """What lies between two bar lines.
-
-    Each note is ``[offset, duration, pitch, voice, morphetic, tied to the next]``. `signs` may
-    hold "segno", "coda" and "section" (which stand at the bar's start), and "fine", "tocoda",
-    "dacapo" and "dalsegno" (at its end). "section" is where a repeat with no opening returns to.
-    """
-
-    metre: str | None = None
-    length: float = 0.0
-    notes: list[list[Any]] = field(default_factory=list)
-    symbols: list[tuple[float, str]] = field(default_factory=list)
-    opens: bool = False
-    plays: int = 1  # above 1 where the bar closes a repeat
-    endings: frozenset[int] = frozenset()
-    signs: frozenset[str] = frozenset()
-    part: str | None = None  # the name of a part that starts here
+Unfolding = Callable[[Sequence[WrittenBar]], Sequence[int]]
+_SETTINGS = (Tempo, KeyChange, Clef)  # each holds until the next of its kind
+_TIME = attrgetter("time")
 
 
-def _repeats(bars: Sequence[Bar], first: int, stop: int) -> Iterator[int]:
-    """The bars from `first` up to `stop` in playing order, following repeats and endings."""
-    start, turn, index, opened = first, 1, first, False
-    while index < stop:
-        bar = bars[index]
-        left_endings = index > start and bool(bars[index - 1].endings) and not bar.endings
-        new_section = "section" in bar.signs and not opened and not bar.endings
-        if index != start and (bar.opens or left_endings or new_section):
-            start, turn, opened = index, 1, False
-        opened = opened or bar.opens
-        if bar.endings and turn not in bar.endings:
-            index += 1
-            continue
-        yield index
-        index += 1
-        if bar.plays > 1:
-            again = turn < bar.plays
-            if bar.endings:
-                group = _endings_around(bars, index - 1, start, stop)
-                again = turn + 1 in group or group == {turn} == {1}
-            if again:
-                index, turn = start, turn + 1
-            else:
-                start, turn, opened = index, 1, False
+def as_written(bars: Sequence[WrittenBar]) -> range:
+    """The unfolding that follows no sign."""
+    return range(len(bars))
 
 
-def _endings_around(bars: Sequence[Bar], index: int, start: int, stop: int) -> set[int]:
-    numbers: set[int] = set()
-    for rows in (range(index, start - 1, -1), range(index, stop)):
-        for row in rows:
-            if not bars[row].endings:
-                break
-            numbers |= bars[row].endings
-    return numbers
+class _Staff:
+    """Bars in playing order, each with the time at which it starts."""
+
+    def __init__(self, bars: Sequence[Bar], order: Sequence[int]) -> None:
+        self.bars, self.order = bars, order
+        self.played = [bars[index] for index in order]
+        *self.starts, end = accumulate([bar.length for bar in self.played], initial=0.0)
+        check_limit(end, MAX_QUARTERS, "quarter notes in a piece")
+
+    def marks(self) -> Iterator[tuple[float, Any]]:
+        """Each mark and when it is played. A jump brings back the settings of where it lands."""
+        landings = {to for at, to in zip(self.order, self.order[1:]) if to != at + 1}
+        settings = self._settings_before(landings) if landings else {}
+        previous = -1
+        for index, bar, start in zip(self.order, self.played, self.starts):
+            if index != previous + 1:
+                yield from ((start, mark) for mark in settings.get(index, ()))
+            for mark in bar.marks:
+                yield start + mark.time, mark
+            previous = index
+
+    def _settings_before(self, wanted: set[int]) -> dict[int, list[Any]]:
+        in_force: dict[object, Any] = {}
+        found = {}
+        for index, bar in enumerate(self.bars):
+            if index in wanted:
+                found[index] = list(in_force.values())
+            for mark in bar.marks:
+                if isinstance(mark, _SETTINGS):
+                    in_force[mark.voice if isinstance(mark, Clef) else type(mark)] = mark
+        return found
 
 
-def _jumps(bars: Sequence[Bar]) -> Iterator[int]:
-    """Playing order, with a da capo or dal segno followed if a fine or coda says where it ends."""
-    signs = {sign: index for index, bar in enumerate(bars) for sign in bar.signs}
-    jump = signs.get("dacapo", signs.get("dalsegno"))
-    target = 0 if "dacapo" in signs else signs.get("segno")
-    last = signs.get("fine", signs.get("tocoda") if "coda" in signs else None)
-    if jump is None or target is None or last is None or not target <= last <= jump:
-        yield from _repeats(bars, 0, len(bars))
-        return
-    yield from _repeats(bars, 0, jump + 1)
-    for index in range(target, last + 1):
-        if not (bars[index].endings and _ending_repeats(bars, index)):
-            yield index
-    if "fine" not in signs:
-        yield from _repeats(bars, signs["coda"], len(bars))
+def _changes(marks: list[Any], opening: object = None) -> tuple[Any, ...]:
+    """The settings that change something. Of several at one time, the last counts."""
+    latest = {mark[:-1]: mark for mark in marks}
+    in_force: dict[object, object] = {}
+    changes = []
+    for mark in latest.values():
+        _, *whose, value = mark
+        if value != in_force.get(tuple(whose), opening):
+            changes.append(mark)
+        in_force[tuple(whose)] = value
+    return tuple(changes)
 
 
-def _ending_repeats(bars: Sequence[Bar], index: int) -> bool:
-    return max(bars[index].endings) < max(_endings_around(bars, index, 0, len(bars)) | {2})
+def _phrases(ends: list[SlurEnd]) -> tuple[Phrase, ...]:
+    opened: dict[object, list[SlurEnd]] = defaultdict(list)
+    phrases = set()
+    for end in ends:
+        if end.opens:
+            opened[end.name].append(end)
+        elif opened[end.name]:
+            first = opened[end.name].pop()
+            phrases.add(Phrase(first.time, first.voice, end.time))
+    return tuple(sorted(phrase for phrase in phrases if phrase.last > phrase.time))
 
 
-def playing_order(bars: Sequence[Bar], parts: Sequence[str] = ()) -> list[int]:
-    """The bars as they are played. `parts` is an order of named parts, such as "ABA"."""
-    starts = [index for index, bar in enumerate(bars) if bar.part]
-    spans = {
-        bars[start].part: (start, stop) for start, stop in zip(starts, [*starts[1:], len(bars)])
-    }
-    if parts and set(parts) <= set(spans):
-        route = [(0, starts[0]), *(spans[part] for part in parts)]
-        played = (index for span in route for index in _repeats(bars, *span))
-    else:
-        played = (index for index in _jumps(bars))
-    order, notes = [], 0
-    for index in played:
-        order.append(index)
-        notes += len(bars[index].notes)
-        check_limit(len(order), MAX_PLAYED_BARS, "bars with repeats played out")
-        check_limit(notes, MAX_NOTES, "notes with repeats played out")
-    return order
+def _played_marks(staves: Sequence[_Staff]) -> dict[type, list[Any]]:
+    """The marks of each kind, in order of time."""
+    marks: dict[type, list[Any]] = defaultdict(list)
+    count = 0
+    for staff in staves:
+        for time, mark in staff.marks():
+            kind = type(mark)
+            marks[kind].append(kind(round(time * TICKS) / TICKS if time > 0 else 0.0, *mark[1:]))
+            count += 1
+            if count > 5 * MAX_NOTES:
+                check_limit(count, 5 * MAX_NOTES, "marks with repeats played out")
+    for own in marks.values():
+        own.sort(key=_TIME)
+    return marks
+
+
+def _note_rows(staves: Sequence[_Staff], parts: Sequence[Part]) -> np.ndarray:
+    played = [bar for staff in staves for bar in staff.played]
+    counts = [len(bar.notes) for bar in played]
+    check_limit(sum(counts), MAX_NOTES, "notes with repeats played out")
+    notes = [note for bar in played for note in bar.notes]
+    starts = np.array([start for staff in staves for start in staff.starts])
+    onset = np.repeat(starts, counts) + np.array([note.offset for note in notes], float)
+    duration = np.array([note.duration for note in notes], float)
+    pitch = np.array([note.pitch for note in notes], int)
+    voice = np.array([note.voice for note in notes], int)
+    morphetic = np.array([note.morphetic for note in notes], int)
+    if any(note.tied for note in notes):
+        bar_before = np.repeat(np.append(0.0, starts[:-1]), counts)
+        struck = merge_ties(notes, onset, duration, pitch, bar_before, parts)
+        onset, duration, pitch = onset[struck], duration[struck], pitch[struck]
+        voice, morphetic = voice[struck], morphetic[struck]
+    return note_array(exact(onset), exact(duration), pitch, VELOCITY, voice, morphetic)
+
+
+def _directions(bars: Sequence[Bar]) -> list[tuple[int, Direction]]:
+    return [
+        (index, mark)
+        for index, bar in enumerate(bars)
+        for mark in bar.marks
+        if type(mark) is Direction
+    ]
 
 
 def assemble(
-    staves: Sequence[Sequence[Bar]], *, repeats: bool, parts: Sequence[str] = (), **details: Any
+    staves: Sequence[Sequence[Bar]],
+    unfold: Unfolding,
+    *,
+    parts: Sequence[Part],
+    key: str | None,
+    **details: Any,
 ) -> Piece:
     """Play out staves that sound together, merge ties, and find the bar grid.
 
     A staff with as many bars as the first follows the first's repeats, since people often mark
     them only once.
     """
-    rows: list[list[Any]] = []
-    symbols: dict[float, str] = {}
-    spans: list[tuple[float, float, str | None]] = []
-    for staff in staves:
-        lead = staves[0] if len(staff) == len(staves[0]) else staff
-        time = 0.0
-        tied: dict[tuple[int, int, int], list[Any]] = {}
-        for index in playing_order(lead, parts) if repeats else range(len(staff)):
-            bar = staff[index]
-            for offset, duration, pitch, voice, morphetic, tie in bar.notes:
-                onset = time + offset
-                row = tied.pop((voice, pitch, round(onset * 96)), None) if tied else None
-                if row:
-                    row[1] += duration
-                else:
-                    row = [onset, duration, pitch, voice, morphetic]
-                    rows.append(row)
-                if tie:
-                    tied[voice, pitch, round((onset + duration) * 96)] = row
-            for offset, text in bar.symbols:
-                symbols.setdefault(time + offset, text)
-            if staff is staves[0] and bar.length:
-                spans.append((time, bar.length, bar.metre))
-            time += bar.length
-        check_limit(len(rows), MAX_NOTES, "notes in a piece")
-    onset, duration, pitch, voice, morphetic = np.array(rows, dtype=float).reshape(-1, 5).T
-    notes = note_array(exact(onset), exact(duration), pitch, VELOCITY, voice, morphetic)
-    times = sorted(symbols)
-    return Piece(
-        notes,
-        symbols=tuple(zip(exact(np.array(times)).tolist(), (symbols[time] for time in times))),
-        **grid_details(grid_from_bars(spans)),
-        **details,
+    lead, *others = [bars for bars in staves if bars] or [[]]
+    in_step = [lead, *(bars for bars in others if len(bars) == len(lead))]
+    page.place_directions(lead, [found for bars in in_step for found in _directions(bars)])
+    written = page.written_bars(lead)
+    order = unfold(written)
+    played, in_all = [_Staff(lead, order)], len(order)
+    for bars in others:
+        if len(bars) == len(lead):
+            played.append(_Staff(bars, order))
+        else:
+            page.place_directions(bars, _directions(bars))
+            played.append(_Staff(bars, unfold(page.written_bars(bars))))
+        in_all += len(played[-1].order)
+        check_limit(in_all, 10 * MAX_PLAYED_BARS, "bars in all voices")
+    notes, marks = _note_rows(played, parts), _played_marks(played)
+    has_bar_lines = len(written) > 1 or bool(written[0].metre) or len(order) > 1
+    notation = Notation(
+        parts=tuple(parts),
+        bars=written if has_bar_lines else (),
+        order=tuple(order) if has_bar_lines else (),
+        tempi=_changes(marks[Tempo]),
+        key_changes=_changes(marks[KeyChange], key),
+        clefs=_changes(marks[Clef]),
+        dynamics=tuple(dict.fromkeys(marks[Dynamic])),
+        lyrics=tuple(dict.fromkeys(marks[Syllable])),
+        phrases=_phrases(marks[SlurEnd]),
     )
+    symbols: dict[float, str] = {}
+    for time, text in marks[Symbol]:
+        symbols.setdefault(time, text)
+    spans = [
+        (start, bar.length, bar.metre)
+        for start, bar in zip(played[0].starts, played[0].played)
+        if bar.length
+    ]
+    details |= grid_details(grid_from_bars(spans))
+    return Piece(notes, key=key, symbols=tuple(symbols.items()), notation=notation, **details)

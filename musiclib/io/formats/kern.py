@@ -1,59 +1,67 @@
 """Humdrum **kern. Each kern spine is a voice, numbered from the top staff down."""
 
+import html
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from functools import partial
 
-from musiclib.io.formats.assembly import Bar, assemble
+from musiclib.io.formats import kern_tokens, page
+from musiclib.io.formats.assembly import Unfolding, as_written, assemble
+from musiclib.io.formats.page import Bar, Direction, Note, SlurEnd
 from musiclib.io.store.files import check_matches
-from musiclib.music import harmony
-from musiclib.music.bars import EPSILON, parse_metre
+from musiclib.music.bars import EPSILON
 from musiclib.music.errors import MAX_CELLS, MAX_NOTES, InputError, check_limit
+from musiclib.music.notation import Clef, Dynamic, KeyChange, Part, Syllable, Tempo, WrittenBar
 from musiclib.music.piece import Piece
+from musiclib.music.repeats import playing_order
 
-_DURATION = re.compile(r"(\d+)(?:%(\d+))?")
-_PITCH = re.compile(r"([a-gA-G])\1*")
+_KERN, _DYNAMICS, _LYRICS = "**kern", "**dynam", ("**text", "**silbe")
+_HAIRPINS = {"<": "<", ">": ">", "[": "|", "]": "|"}
+_ORDINALS = {"1st": 1, "first": 1, "2nd": 2, "second": 2, "3rd": 3, "third": 3}
+_MAX_SPINES = 1000
+
+
+@dataclass(slots=True)
+class _Spine:
+    kind: str
+    voice: int = 0  # lyrics and dynamics belong to the kern spine on their left
+    verse: int = 0
+    free_at: float = 0.0
+    drums: bool = False
 
 
 @dataclass
-class _Spine:
-    voice: int | None  # None for lyrics, dynamics and the like
-    free_at: float = 0.0
-
-
-@lru_cache(8192)
-def _event(token: str) -> tuple[float | None, int | None, int, bool]:
-    """Duration (None if unstated), pitch (None for a rest), staff position and tie."""
-    if "q" in token or "Q" in token:
-        return 0.0, None, 0, False
-    duration = None
-    if match := _DURATION.search(token):
-        wholes = 1 / int(match[1]) if int(match[1]) else 2 ** len(match[1])
-        duration = 4 * wholes * int(match[2] or 1) * (2 - 0.5 ** token.count("."))
-    name = _PITCH.search(token)
-    if "r" in token or not name:
-        if "r" not in token and duration is None:
-            raise InputError(f"{token[:20]!r} is neither a note nor a rest")
-        return duration, None, 0, False
-    octave = len(name[0]) - 1 if name[1].islower() else -len(name[0])
-    morphetic = 60 + 7 * octave + harmony.LETTERS.index(name[1].upper())
-    pitch = harmony.natural_pitch(morphetic) + token.count("#") - token.count("-")
-    return duration, pitch, morphetic, "[" in token or "_" in token
+class _Player:
+    name: str = ""
+    instrument: int | None = None
+    part: str = ""  # as in "*part1", which the staves of one player share
 
 
 class _Score:
     """The spines in play, and the bars read so far."""
 
     def __init__(self, tokens: list[str]) -> None:
-        count = tokens.count("**kern")
-        numbers = iter(range(count - 1, -1, -1))
-        self.spines = [_Spine(next(numbers) if token == "**kern" else None) for token in tokens]
-        self.names = [""] * count
+        self.players = [_Player() for _ in range(tokens.count(_KERN))]
+        self.spines: list[_Spine] = []
+        voice = len(self.players)
+        for token in tokens:
+            voice -= token == _KERN
+            self.spines.append(_Spine(""))
+            self._declare(self.spines[-1], token, min(voice, len(self.players) - 1))
         self.bars = [Bar()]
         self.time = 0.0
-        self.parts: list[str] = []
-        self.key: str | None = None
+        self.sections: list[str] = []
+        self.is_expanded = False
+        self.key: str | None = None  # the first that is named
+        self.named_key: str | None = None
+        self.sharps: int | None = None
+
+    def _declare(self, spine: _Spine, kind: str, voice: int) -> None:
+        check_limit(len(self.spines), _MAX_SPINES, "spines")
+        spine.kind, spine.voice = kind, voice
+        if kind in _LYRICS:
+            spine.verse = 1 + max(other.verse for other in self.spines if other.voice == voice)
 
     def close_bar(self) -> None:
         if self.time:
@@ -63,12 +71,17 @@ class _Score:
                 spine.free_at -= self.time
             self.time = 0.0
 
-    def bar_line(self, token: str) -> None:
+    def bar_line(self, tokens: list[str]) -> None:
         self.close_bar()
-        style = re.sub(r"[^:|!]", "", token)
-        if style.startswith(":") and len(self.bars) > 1:
-            self.bars[-2].plays = 2
-        self.bars[-1].opens |= style.endswith(":")
+        bar = self.bars[-1]
+        for token in {token for spine, token in zip(self.spines, tokens) if spine.kind == _KERN}:
+            line = kern_tokens.bar_line(token)
+            if line.number is not None:
+                bar.number = max(line.number, bar.number or 0)
+            bar.opens |= line.opens
+            if len(self.bars) > 1:
+                bar.signs |= line.signs
+                self.bars[-2].plays = 2 if line.closes else self.bars[-2].plays
 
     def interpretations(self, tokens: list[str]) -> None:
         spines: list[_Spine] = []
@@ -76,90 +89,203 @@ class _Score:
             if token == "*^":
                 spines += [spine, replace(spine)]
             elif token == "*+":
-                spines += [spine, _Spine(None)]
+                spines += [spine, _Spine("", spine.voice)]
             elif token == "*v" and index and tokens[index - 1] == "*v":
                 spines[-1].free_at = max(spines[-1].free_at, spine.free_at)
             elif token != "*-":
                 spines.append(spine)
-            if spine.voice is not None:
-                self._interpret(spine.voice, token)
+            if token == _KERN and spine.kind != _KERN:
+                self.players.append(_Player())
+                self._declare(spine, token, len(self.players) - 1)
+            elif token.startswith("**"):
+                self._declare(spine, token, spine.voice)
+            elif spine.kind == _KERN and len(token) > 2:
+                self._interpret(spine, token[1:])
         if tokens.count("*x") == 2 and len(spines) == len(tokens):
             left, right = (index for index, token in enumerate(tokens) if token == "*x")
             spines[left], spines[right] = spines[right], spines[left]
+        check_limit(len(spines), _MAX_SPINES, "spines")
         self.spines = spines
 
-    def _interpret(self, voice: int, token: str) -> None:
-        if match := re.fullmatch(r"\*M(\d+/\d+)", token):
-            parse_metre(match[1])
-            self.close_bar()
-            self.bars[-1].metre = match[1]
-        elif match := re.fullmatch(r"\*([A-Ga-g])([#-]?):(\w*)", token):
-            mode = match[3] if match[3] in harmony.MODES else ""
-            mode = mode or ("m" if match[1].islower() else "")
-            self.key = self.key or match[1].upper() + match[2].replace("-", "b") + mode
-        elif match := re.fullmatch(r"\*>\[(.*)\]", token):
-            self.parts = match[1].split(",")
-        elif token.startswith("*>") and "[" not in token:
-            self.close_bar()
-            self.bars[-1].part = token[2:]
-        elif token.startswith('*I"'):
-            self.names[voice] = token[3:]
+    def _interpret(self, spine: _Spine, text: str) -> None:
+        player = self.players[spine.voice]
+        match kern_tokens.interpretation(text):
+            case "metre", metre:
+                self.close_bar()
+                self.bars[-1].metre = metre
+            case "key", key:
+                self.key, self.named_key = self.key or key, key
+                self._mark_key()
+            case "signature", sharps:
+                self.sharps = sharps
+                self._mark_key()
+            case "tempo", speed:
+                self.bars[-1].marks.append(Tempo(self.time, speed))
+            case "clef", clef:
+                spine.drums = False
+                self.bars[-1].marks.append(Clef(self.time, spine.voice, clef))
+            case "drums", _:
+                spine.drums = True
+            case "expansion", sections:
+                self.sections = list(sections)
+            case "section", name:
+                self.close_bar()
+                self.bars[-1].part = name
+            case "thru", _:
+                self.is_expanded = True
+            case "name", (name, instrument):
+                player.name = name or player.name
+                player.instrument = player.instrument if instrument is None else instrument
+            case "part", part:
+                player.part = part
 
-    def notes(self, tokens: list[str]) -> None:
-        graces = False
+    def _mark_key(self) -> None:
+        key = kern_tokens.key_with_signature(self.named_key, self.sharps)
+        self.bars[-1].marks.append(KeyChange(self.time, key))
+
+    def comment(self, line: str) -> None:
+        """Follow words such as "Fine". After a double bar they belong to the bar before."""
+        for token in line.split("\t"):
+            if sign := page.sign_in(kern_tokens.words(token)):
+                bar = self.bars[-1]
+                after_line = len(self.bars) > 1 and (bar.signs or self.bars[-2].plays > 1)
+                looks_back = sign not in ("segno", "coda") and "LO:" not in token
+                if after_line and looks_back and not self.time:
+                    self.bars[-2].marks.append(Direction(self.bars[-2].length, 0, sign))
+                else:
+                    bar.marks.append(Direction(self.time, 0, sign))
+
+    def data(self, tokens: list[str]) -> None:
+        """Read one line of notes, and move on to when the first of them ends."""
+        time, bar = self.time, self.bars[-1]
+        now, soonest, shortest = time + EPSILON, float("inf"), None
         for spine, token in zip(self.spines, tokens):
-            if spine.voice is None or token == ".":
-                continue
-            events = [_event(part) for part in token.split()]
-            length = events[0][0] if events else None
-            if length is None:
-                raise InputError(f"{token[:20]!r} has no duration")
-            graces = graces or not length
-            spine.free_at = self.time + length
-            for duration, pitch, morphetic, tie in events:
-                if pitch is not None:
-                    note: list[Any] = [self.time, duration or length, pitch, spine.voice]
-                    self.bars[-1].notes.append([*note, morphetic, tie])
-        ahead = [spine.free_at for spine in self.spines if spine.free_at > self.time + EPSILON]
-        sounded = any(t != "." and s.voice is not None for s, t in zip(self.spines, tokens))
-        if ahead and sounded and not graces:
-            self.time = min(ahead)
+            if token == ".":
+                pass
+            elif spine.kind == _KERN:
+                length, tones, slurs = kern_tokens.event(token)
+                spine.free_at = time + length
+                if shortest != 0:
+                    shortest = length
+                for duration, pitch, morphetic, tied, held in () if spine.drums else tones:
+                    bar.notes.append(
+                        Note(time, duration, pitch, spine.voice, morphetic, tied, held)
+                    )
+                for name, opens in slurs:
+                    bar.marks.append(SlurEnd(time, spine.voice, (spine.voice, name), opens))
+            else:
+                self._beside_notes(spine, token)
+            if now < spine.free_at < soonest:
+                soonest = spine.free_at
+        if shortest and soonest < float("inf"):  # a line with a grace note takes no time
+            self.time = soonest
+
+    def _beside_notes(self, spine: _Spine, token: str) -> None:
+        marks = self.bars[-1].marks
+        if spine.verse and (text := html.unescape(token).lstrip("-")).strip("|%_ "):
+            marks.append(Syllable(self.time, spine.voice, spine.verse, text))
+        elif spine.kind == _DYNAMICS:
+            for mark in re.findall(r"[pmfsrz]+|[<>\[\]]", token):
+                if mark in _HAIRPINS or page.is_dynamic(mark):
+                    marks.append(Dynamic(self.time, spine.voice, _HAIRPINS.get(mark, mark)))
+            if sign := page.sign_in(token):
+                marks.append(Direction(self.time, 0, sign))
+
+    def parts(self) -> list[Part]:
+        parts = []
+        for before, player in zip([_Player(), *self.players], self.players):
+            is_piano = len(self.players) <= 3 and player.instrument == before.instrument == 0
+            joined = player.part == before.part if player.part else is_piano
+            parts.append(Part(player.instrument, joined))
+        return parts
 
 
-def read(text: str, *, repeats: bool) -> Piece:
-    """One piece. An expansion list such as ``*>[A,A,B]`` takes the place of repeat signs."""
-    check_limit(max(map(text.count, "\r\n")), 2 * MAX_NOTES, "lines")
-    check_limit(text.count("\t"), MAX_CELLS, "cells")
-    check_matches(r"\d\.*[a-gA-G]", text, MAX_NOTES, "notes in a piece")
+def _turn(name: str, main: str) -> int:
+    """The turn for which a section such as "A2" or "2nd ending" ends the section `main`; or 0."""
+    if match := re.fullmatch(r"(.+?)\W?([1-9])", name):
+        return int(match[2]) if match[1] == main or "ending" in match[1].lower() else 0
+    return _ORDINALS.get(name.lower().partition(" ")[0], 0)
+
+
+def _mark_endings(bars: Sequence[Bar]) -> None:
+    """Sections named as endings are endings, if the first of them closes a repeat."""
+    starts = [index for index, bar in enumerate(bars) if bar.part]
+    main, previous = "", 0
+    for start, stop in zip(starts, [*starts[1:], len(bars)]):
+        name = bars[start].part or ""
+        turn = _turn(name, main)
+        if turn != previous + 1 or (turn == 1 and bars[stop - 1].plays == 1):
+            main, turn = name, 0
+        for bar in bars[start:stop] if turn else ():
+            bar.endings = (turn,)
+        previous = turn
+    page.shorten_last_endings(bars)
+
+
+def _by_list(sections: Sequence[str], bars: Sequence[WrittenBar]) -> list[int]:
+    bare = [WrittenBar(bar.number, bar.length, part=bar.part) for bar in bars]
+    return playing_order(bare, sections)
+
+
+def _parse(text: str) -> tuple[_Score, str]:
     score, title = None, ""
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        if line.startswith("!!!OTL"):
-            title = title or line.partition(":")[2].strip()
-        if not line.strip() or line[0] == "!":
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        line = line.strip()
+        if not line:
             continue
-        tokens = re.split(r"\t+", line.strip())
+        first = line[0]
+        if first == "!":
+            if line.startswith("!!!OTL"):
+                title = title or html.unescape(line.partition(":")[2].strip())
+            elif score and not line.startswith("!!!"):
+                score.comment(line)
+            continue
+        tokens = re.split(r"\t+", line) if "\t\t" in line else line.split("\t")
         try:
             if score is None:
-                score = _Score(tokens) if "**kern" in tokens else None
-            elif not score.spines:
-                raise InputError("a second piece starts here; save each in a file of its own")
+                score = _Score(tokens) if _KERN in tokens else None
             elif len(tokens) != len(score.spines):
+                if not score.spines:
+                    raise InputError("a second piece starts here; save each in a file of its own")
                 raise InputError(f"{len(tokens)} columns where {len(score.spines)} are expected")
-            elif line[0] == "=":
-                score.bar_line(tokens[0])
-            elif line[0] == "*":
+            elif first == "=":
+                score.bar_line(tokens)
+            elif first == "*":
                 score.interpretations(tokens)
             else:
-                score.notes(tokens)
+                score.data(tokens)
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None
     if score is None:
         raise InputError("there is no **kern spine")
     if score.spines:
         raise InputError("the file is cut short: its spines do not end with *-")
+    return score, title
+
+
+def read(text: str, *, repeats: bool) -> Piece:
+    """One piece. An expansion list such as ``*>[A,A,B]`` takes the place of repeat signs."""
+    check_limit(max(map(text.count, "\r\n")), 2 * MAX_NOTES, "lines")
+    check_limit(text.count("\t"), MAX_CELLS, "cells")
+    check_matches(r"\d\.{0,4}[a-gA-G]", text, MAX_NOTES, "notes in a piece")
+    score, title = _parse(text)
     score.close_bar()
-    if score.parts and set(score.parts) <= {bar.part for bar in score.bars}:
-        for bar in score.bars:
-            bar.plays = 1
-    details = {"title": title, "key": score.key, "voices": tuple(score.names)}
-    return assemble([score.bars], repeats=repeats, parts=score.parts, **details)
+    bars = page.without_last(score.bars)
+    unfold: Unfolding = playing_order
+    if score.is_expanded:
+        for bar in bars:
+            bar.opens, bar.plays = False, 1
+            bar.marks = [mark for mark in bar.marks if not isinstance(mark, Direction)]
+    else:
+        _mark_endings(bars)
+        page.open_implied_repeats(bars)
+        if score.sections and set(score.sections) <= {bar.part for bar in bars}:
+            unfold = partial(_by_list, score.sections)
+    return assemble(
+        [bars],
+        unfold if repeats else as_written,
+        parts=score.parts(),
+        key=score.key,
+        title=title,
+        voices=tuple(player.name for player in score.players),
+    )

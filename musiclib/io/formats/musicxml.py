@@ -1,19 +1,23 @@
-"""Reading MusicXML, plain or compressed. Each staff is a voice, at sounding pitch.
-
-The parser resolves no external entity, so a file cannot make it read another.
-"""
+"""Reading MusicXML, plain or compressed: the document, and the bars that its parts share."""
 
 import io
 import re
 import zipfile
-from xml.etree import ElementTree
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from musiclib.io.formats.assembly import Bar, assemble
+from bs4.dammit import UnicodeDammit
+
+from musiclib.io.formats import musicxml_elements as elements
+from musiclib.io.formats import page
+from musiclib.io.formats.assembly import as_written, assemble
+from musiclib.io.formats.instruments import program_of
+from musiclib.io.formats.musicxml_elements import BarLine, WrittenNote
+from musiclib.io.formats.musicxml_part import Measure, PartReader
+from musiclib.io.formats.page import Bar, Direction
 from musiclib.io.store.files import check_matches
-from musiclib.io.writers.musicxml import KINDS
-from musiclib.music import harmony
-from musiclib.music.bars import EPSILON, bar_length, parse_metre
+from musiclib.music.bars import EPSILON, bar_length
 from musiclib.music.errors import (
     MAX_FILE_BYTES,
     MAX_NOTES,
@@ -21,164 +25,253 @@ from musiclib.music.errors import (
     InputError,
     check_limit,
 )
+from musiclib.music.notation import Part
 from musiclib.music.piece import Piece
+from musiclib.music.repeats import playing_order
 
-_JUMPS = frozenset({"segno", "coda", "fine", "tocoda", "dacapo", "dalsegno"})
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_NOTE_START = re.compile(r"<note(\s[^<>]*|)(?<!/)>")
+_UNSEEN = re.compile(r"""print-object\s*=\s*["']no""")
+_NO_TITLE = re.compile(
+    r"|untitled(?: score)?|\[?title\]?|score|music21 fragment|.*\.(?:mxl|xml|musicxml|mid)", re.I
+)
+_SLACK = 0.03 + EPSILON  # coarse divisions leave tuplets a little off
+
+
+def _text(data: bytes) -> str:
+    """XML in UTF-8, or else in the encoding that its first bytes or its declaration give."""
+    return UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
 
 
 def unpack(data: bytes) -> bytes:
     """The score inside a compressed ``.mxl`` file."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_limit(sum(item.file_size for item in archive.infolist()), MAX_FILE_BYTES, "bytes")
-        root = ElementTree.fromstring(archive.read("META-INF/container.xml")).find(".//{*}rootfile")
-        if root is None:
+        names = archive.namelist()
+        if "META-INF/container.xml" in names:
+            container = elements.parse(_text(archive.read("META-INF/container.xml")))
+            named = [file.get("full-path") for file in container.findall(".//{*}rootfile")]
+            if named and named[0] in names:
+                return archive.read(named[0] or "")
+        scores = [name for name in names if name.endswith("xml") and "META-INF" not in name]
+        if len(scores) != 1:
             raise InputError("the compressed file names no score")
-        return archive.read(root.attrib["full-path"])
+        return archive.read(scores[0])
 
 
-def _symbol(element: Element) -> str:
-    kind, step = element.findtext("kind", "").strip(), element.findtext("root/root-step")
-    if kind == "none" or not step:
-        return "N.C."
-    alter = {1: "#", -1: "b"}.get(round(float(element.findtext("root/root-alter", "0"))), "")
-    return step + alter + KINDS.get(kind, KINDS.get(kind.split("-")[0], ""))
+def _document(text: str) -> tuple[Element, dict[str, WrittenNote]]:
+    """The tree, in which each note holds only a key to its meaning; and those meanings.
+
+    Notes are most of a score and few of them differ, so each is parsed only once.
+    """
+    head, *rest = _NOTE_START.split(_COMMENT.sub("", text).lstrip())
+    check_limit(len(rest), 4 * MAX_NOTES, "notes and rests")
+    keys: dict[tuple[str, bool], str] = {}
+    outline = [head]
+    for attributes, chunk in zip(rest[::2], rest[1::2]):
+        contents, end, after = chunk.partition("</note>")
+        if not end:
+            contents, end, after = chunk.partition("</note")
+            after = after.partition(">")[2]
+        if not end:
+            raise InputError("the file is damaged or cut short: a note is not closed")
+        written = contents, "print-object" not in attributes or not _UNSEEN.search(attributes)
+        key = keys.get(written) or keys.setdefault(written, str(len(keys)))
+        outline += "<note>", key, "</note>", after
+    root = elements.parse("".join(outline))
+    return root, {key: elements.note(*written) for written, key in keys.items()}
 
 
-class _Part:
-    """One instrument's running state while its measures are added to the shared bars."""
-
-    def __init__(self, first_voice: int, drums: bool) -> None:
-        self.first_voice, self.staves, self.drums = first_voice, 1, drums
-        self.divisions = 1.0
-        self.shift = self.steps = 0
-        self.metre: str | None = None
-        self.key: str | None = None
-        self.endings: frozenset[int] = frozenset()
-
-    def measure(self, measure: Element, bar: Bar, following: Bar) -> tuple[float, bool]:
-        """Add a measure to its bar. Returns its length, and whether it has notes."""
-        time = onset = length = 0.0
-        bar.endings = bar.endings or self.endings
-        first_note = len(bar.notes)
-        for element in measure:
-            tag = element.tag
-            if tag in ("note", "backup", "forward"):
-                if element.find("grace") is not None:
-                    continue
-                duration = float(element.findtext("duration", "0")) / self.divisions
-                if element.find("chord") is None:
-                    onset = time
-                    time = max(time + (-duration if tag == "backup" else duration), 0.0)
-                    length = max(length, time)
-                self._note(element, bar, onset, duration)
-            elif tag == "attributes":
-                self._attributes(element)
-            elif tag == "harmony":
-                offset = float(element.findtext("offset", "0")) / self.divisions
-                bar.symbols.append((time + offset, _symbol(element)))
-            elif tag == "barline":
-                self._bar_line(element, bar, following)
-            elif tag in ("direction", "sound"):
-                for sound in element.iter("sound"):
-                    bar.signs |= {name for name in _JUMPS if sound.get(name, "no") != "no"}
-        bar.notes[first_note:] = sorted(bar.notes[first_note:], key=lambda note: note[0])
-        bar.metre = bar.metre or self.metre
-        return length, len(bar.notes) > first_note
-
-    def _note(self, element: Element, bar: Bar, onset: float, duration: float) -> None:
-        written = element.find("pitch")
-        if written is None or not duration or self.drums or element.find("cue") is not None:
-            return
-        letter = harmony.LETTERS.index(written.findtext("step", "?").strip())
-        morphetic = 60 + 7 * (int(written.findtext("octave", "?")) - 4) + letter
-        pitch = harmony.natural_pitch(morphetic) + round(float(written.findtext("alter") or 0))
-        staff = int(element.findtext("staff", "1"))
-        if not 1 <= staff <= 16:
-            raise InputError(f"a note is on staff {staff}")
-        self.staves = max(self.staves, staff)
-        ties = [*element.iter("tie"), *element.iter("tied")]
-        tied = any(tie.get("type") in ("start", "continue") for tie in ties)
-        voice = self.first_voice + staff - 1
-        bar.notes.append([onset, duration, pitch + self.shift, voice, morphetic + self.steps, tied])
-
-    def _attributes(self, element: Element) -> None:
-        self.divisions = float(element.findtext("divisions") or self.divisions)
-        if beats := element.findtext("time/beats"):
-            unit = int(element.findtext("time/beat-type", "4"))
-            self.metre = f"{sum(map(int, beats.split('+')))}/{unit}"
-            parse_metre(self.metre)
-        if (transpose := element.find("transpose")) is not None:
-            octaves = int(transpose.findtext("octave-change", "0"))
-            # Sibelius states a tenor clef's octave twice, over pitches that sound as they stand.
-            octaves *= octaves != int(element.findtext("clef/clef-octave-change", "0"))
-            self.shift = int(float(transpose.findtext("chromatic", "0"))) + 12 * octaves
-            self.steps = int(transpose.findtext("diatonic", "0")) + 7 * octaves
-        if self.key is None and not self.shift % 12 and (fifths := element.findtext("key/fifths")):
-            mode = element.findtext("key/mode", "")[:3]
-            self.key = harmony.key_name(int(fifths), mode if mode in harmony.MODES else "")
-        if clef := element.findtext("clef/sign"):
-            self.drums = self.drums or clef == "percussion"
-
-    def _bar_line(self, element: Element, bar: Bar, following: Bar) -> None:
-        if (repeat := element.find("repeat")) is not None:
-            if repeat.get("direction") == "backward":
-                bar.plays = max(int(repeat.get("times", "2")), 2)
-            else:
-                (following if element.get("location") == "right" else bar).opens = True
-        for ending in element.iter("ending"):
-            if ending.get("type") == "start":
-                self.endings = frozenset(map(int, re.findall(r"\d+", ending.get("number", ""))))
-                bar.endings = self.endings
-            else:
-                self.endings = frozenset()
-
-
-def _measures(root: Element) -> dict[str | None, list[Element]]:
+def _measures(root: Element) -> list[tuple[str | None, list[Element]]]:
+    """Each part's id and measures."""
     if root.tag == "score-partwise":
-        return {part.get("id"): part.findall("measure") for part in root.findall("part")}
+        return [(part.get("id"), part.findall("measure")) for part in root.findall("part")]
     if root.tag != "score-timewise":
         raise InputError(f"this is XML, but not MusicXML: its root element is <{root.tag[:40]}>")
     parts: dict[str | None, list[Element]] = {}
-    for part in root.findall("measure/part"):
-        parts.setdefault(part.get("id"), []).append(part)
-    return parts
+    for measure in root.findall("measure"):
+        for part in measure.findall("part"):
+            part.set("number", measure.get("number", ""))
+            parts.setdefault(part.get("id"), []).append(part)
+    return list(parts.items())
 
 
-def _bar_length(measures: list[tuple[float, bool]], metre: str | None, first: bool) -> float:
-    """A bar's length from that of each part's measure, and whether that has notes.
+def _title(root: Element) -> str:
+    """The work's title, the movement's, or the printed one, unless it is a program's stand-in."""
+    titles = [root.findtext("work/work-title", ""), root.findtext("movement-title", "")]
+    untyped = []
+    for credit in root.findall("credit"):
+        words, kind = credit.findall("credit-words"), credit.findtext("credit-type")
+        if kind == "title":
+            titles.append(" ".join(each.text or "" for each in words))
+        elif not kind and words and credit.get("page", "1") == "1":
+            size = re.match(r"[0-9]{1,3}", words[0].get("font-size", ""))
+            if size and "center" in (words[0].get("justify"), words[0].get("halign")):
+                untyped.append((int(size[0]), words[0].text or ""))
+    titles += [text for size, text in sorted(untyped)[-1:] if size >= 16]
+    tidy = (" ".join(title.split()) for title in titles)
+    return next((title for title in tidy if not _NO_TITLE.fullmatch(title)), "")
+
+
+def _instrument(entry: Element) -> int | None:
+    program = entry.findtext("midi-instrument/midi-program", "").strip()
+    if re.fullmatch(r"[0-9]{1,3}", program) and 1 <= int(program) <= 128:
+        return int(program) - 1
+    tags = ["score-instrument/instrument-name", "part-name", "score-instrument/instrument-sound"]
+    programs = (program_of(entry.findtext(tag, "")) for tag in tags)
+    return next((program for program in programs if program is not None), None)
+
+
+def _bar_length(measures: Sequence[Measure], metre: str | None, before: Bar | None) -> float:
+    """A bar's length from that of each part's measure.
 
     Programs often give a bar's rest a wrong duration, and leave one part a little over or under.
     """
-    sounding = [length for length, has_notes in measures if has_notes]
-    longest = max(length for length, _ in measures)
+    sounding = [measure.length for measure in measures if measure.notes]
     if not metre:
-        return max(sounding, default=longest)
-    full, slack = bar_length(metre), 0.03 + EPSILON  # coarse divisions leave tuplets a little off
-    if 2 * sum(abs(length - full) < slack for length in sounding) > len(sounding):
+        return max(sounding or [measure.length for measure in measures])
+    full = bar_length(metre)
+    if 2 * sum(abs(length - full) < _SLACK for length in sounding) > len(sounding):
         return full
-    agreed = len(set(sounding)) == 1 and (first or len(sounding) > 1)
-    length = sounding[0] if agreed else max([*sounding, min(longest, full)])
-    return full if not length or abs(length - full) < slack else length
+    rests = [each.length for each in measures if not each.notes and not each.is_bar_rest]
+    length = max([*sounding, *(min(rest, full) for rest in rests)], default=0.0)
+    if not sounding:
+        length = min(max(measure.length for measure in measures), full)
+    elif len(set(sounding)) == 1:
+        is_pickup = before is None or abs(before.length + sounding[0] - full) < _SLACK
+        length = sounding[0] if is_pickup or len(sounding) > 1 else length
+    return full if not length or abs(length - full) < _SLACK else length
+
+
+def _cut(bar: Bar, time: float) -> Bar:
+    """End a bar at a time inside it, and return the rest."""
+    rest = Bar(bar.metre, length=bar.length - time, number=bar.number)
+    late = time - EPSILON
+    rest.notes = [replace(n, offset=n.offset - time) for n in bar.notes if n.offset >= late]
+    rest.marks = [mark._replace(time=mark.time - time) for mark in bar.marks if mark.time >= late]
+    bar.notes = [note for note in bar.notes if note.offset < late]
+    bar.marks = [mark for mark in bar.marks if mark.time < late]
+    bar.length = time
+    return rest
+
+
+def _add_bar(bars: list[Bar], bar: Bar, lines: list[BarLine]) -> Iterator[tuple[int, BarLine]]:
+    """Add a bar, cut at any line inside it. Yields each line with the position of the next bar."""
+    first, length = len(bars), bar.length
+    cuts = sorted({line.time for line in lines if EPSILON < line.time < length - EPSILON})
+    check_limit(len(cuts), 16, "bar lines inside a measure")
+    rests = [_cut(bar, time) for time in reversed(cuts)]
+    bars += [bar, *reversed(rests)]
+    for line in dict.fromkeys(lines):
+        if line.time in cuts:
+            yield first + 1 + cuts.index(line.time), line
+        elif line.time <= EPSILON:
+            yield first, line
+        elif line.starts_ending is None:
+            yield len(bars), line
+        else:  # an ending that starts at the right of a measure is that measure's
+            yield len(bars) - 1, BarLine(0.0, starts_ending=line.starts_ending)
+            yield len(bars), line._replace(starts_ending=None)
+
+
+def _mark_repeats(bars: list[Bar], lines: list[tuple[int, BarLine]]) -> None:
+    """Give the bars their signs. An ending that is never stopped is one bar long."""
+    starts: dict[int, tuple[int, ...]] = {}
+    for at, line in lines:
+        if at > 0:
+            bars[at - 1].plays = max(bars[at - 1].plays, line.plays)
+            bars[at - 1].signs |= line.before
+        if at < len(bars):
+            bars[at].opens |= line.opens
+            bars[at].signs |= line.after - {"coda"} if at else line.after & {"segno"}
+            if "coda" in line.after:
+                bars[at].marks.append(Direction(0.0, 0, "coda"))
+            if line.starts_ending is not None:
+                starts[at] = starts.get(at) or line.starts_ending
+    stops = {at for at, line in lines if line.stops_ending}
+    places = sorted(starts)
+    for start, limit in zip(places, [*places[1:], len(bars)]):
+        previous = bars[start - 1]
+        follows_on = start and previous.plays > 1
+        turns = starts[start] or (max(previous.endings, default=1) + 1 if follows_on else 1,)
+        stop = next((at for at in range(start + 1, limit + 1) if at in stops), start + 1)
+        for bar in bars[start:stop]:
+            bar.endings = turns
+            if bar.plays > 1:
+                break
+    page.open_implied_repeats(bars)
+
+
+def _shared_bars(readers: Sequence[PartReader], numbers: Sequence[str]) -> list[Bar]:
+    bars: list[Bar] = []
+    lines: list[tuple[int, BarLine]] = []
+    for index, printed in enumerate(numbers):
+        readers = [reader for reader in readers if index < len(reader.measures)]
+        measures = [reader.measures[index] for reader in readers]
+        bar, bar_lines = Bar(), []
+        for measure in reversed(measures):
+            bar.metre = measure.metre or bar.metre
+        for measure in measures:
+            bar.notes += measure.notes
+            bar.marks += measure.marks
+            bar_lines += measure.bar_lines
+        bar.length = _bar_length(measures, bar.metre, bars[-1] if bars else None)
+        if digits := re.match(r"[0-9]{1,6}", printed):
+            bar.number = int(digits[0])
+        if bar_lines:
+            lines += _add_bar(bars, bar, bar_lines)
+        else:
+            bars.append(bar)
+    _mark_repeats(bars, lines)
+    return bars
+
+
+def _drop_doubled_tablature(bars: Sequence[Bar], tablature: set[int]) -> None:
+    """Leave out tablature that shows another staff's notes again."""
+    shown: dict[int, set[tuple[int, float, int]]] = {voice: set() for voice in tablature}
+    staves: set[tuple[int, float, int]] = set()
+    for index, bar in enumerate(bars):
+        for note in bar.notes:
+            shown.get(note.voice, staves).add((index, round(note.offset, 3), note.pitch % 12))
+    doubles = {voice for voice, own in shown.items() if len(own & staves) >= 0.9 * len(own)}
+    for bar in bars:
+        bar.notes = [note for note in bar.notes if note.voice not in doubles]
+
+
+def _opening_key(readers: Sequence[PartReader]) -> str | None:
+    """Mark the key signatures of one part, at concert pitch if any is; and return the first."""
+    keyed = [reader for reader in readers if reader.keys and not reader.drums]
+    if not keyed:
+        return None
+    chosen = min(keyed, key=lambda reader: reader.transposes)
+    for index, change in chosen.keys:
+        chosen.measures[index].marks.append(change)
+    return chosen.keys[0][1].key
 
 
 def read(data: bytes, *, repeats: bool) -> Piece:
     """One piece, from the bytes of an uncompressed file."""
-    check_limit(data.count(b"<pitch>"), MAX_NOTES, "notes in a piece")
+    check_matches(rb"<pitch>", data, MAX_NOTES, "notes in a piece")
     check_matches(rb"<measure[\s/>]", data, MAX_PLAYED_BARS, "measures in all parts")
-    root = ElementTree.fromstring(data)
-    parts = _measures(root)
-    listed = {part.get("id"): part for part in root.iter("score-part")}
-    bars = [Bar() for _ in range(max(map(len, parts.values()), default=0) + 1)]
+    root, notes = _document(_text(data))
+    listed = {part.get("id"): part for part in root.findall("part-list/score-part")}
+    readers: list[PartReader] = []
     names: list[str] = []
-    key, lengths = None, [list[tuple[float, bool]]() for _ in bars]
-    for name, measures in parts.items():
+    parts: list[Part] = []
+    numbers: list[str] = []
+    for name, measures in _measures(root):
         entry = listed.get(name, Element("score-part"))
-        part = _Part(len(names), drums=entry.findtext(".//midi-channel") == "10")
-        for measure, bar, following, own in zip(measures, bars, bars[1:], lengths):
-            own.append(part.measure(measure, bar, following))
-        names += [entry.findtext("part-name", "").strip()] * part.staves
-        key = key or part.key
-    for bar, own in zip(bars[:-1], lengths):
-        bar.length = _bar_length(own, bar.metre, bar is bars[0])
-    title = root.findtext("work/work-title") or root.findtext("movement-title") or ""
-    return assemble([bars[:-1]], repeats=repeats, title=title.strip(), key=key, voices=tuple(names))
+        reader = PartReader(len(names), entry.findtext(".//midi-channel") == "10", notes)
+        for measure in measures:
+            reader.read(measure)
+        reader.gather_lines()
+        readers.append(reader)
+        names += [" ".join(entry.findtext("part-name", "").split())] * len(reader.staves)
+        parts += [Part(_instrument(entry), staff > 0) for staff in range(len(reader.staves))]
+        numbers += [measure.get("number", "") for measure in measures[len(numbers) :]]
+    key = _opening_key(readers)
+    bars = _shared_bars(readers, numbers)
+    if tablature := {voice for reader in readers for voice in reader.tablature}:
+        _drop_doubled_tablature(bars, tablature)
+    unfold = playing_order if repeats else as_written
+    return assemble([bars], unfold, parts=parts, key=key, title=_title(root), voices=tuple(names))

@@ -141,7 +141,7 @@ def test_musicxml_transposition_repeats_and_chord_symbols(tmp_path):
       </part></score-partwise>"""
     piece = read_text(tmp_path, text, "a.xml")[0]
     assert list(piece.melody.pitch) == [60, 62, 60, 65]
-    assert list(piece.harmony.chord) == ["Am", "Am"]
+    assert list(piece.harmony.chord) == ["Gm", "Gm"]
 
 
 @pytest.mark.parametrize(
