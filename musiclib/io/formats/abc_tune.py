@@ -170,7 +170,7 @@ class Tune:
         """Staves in braces, as in ``%%score {RH LH}``, have one player."""
         braces = re.findall(r"\{([^{}]*)\}", self.texts.get("score", ""))
         joined = {name for brace in braces for name in re.findall(r"[^\s|()]+", brace)[1:]}
-        parts = []
+        parts: list[Part] = []
         for name, voice in voices.items():
             stated = voice.settings.instrument
             instrument = program_of(voice.name) if stated is None else stated

@@ -20,6 +20,7 @@ _KERN, _DYNAMICS, _LYRICS = "**kern", "**dynam", ("**text", "**silbe")
 _HAIRPINS = {"<": "<", ">": ">", "[": "|", "]": "|"}
 _ORDINALS = {"1st": 1, "first": 1, "2nd": 2, "second": 2, "3rd": 3, "third": 3}
 _MAX_SPINES = 1000
+_MAX_SECTIONS = 2000
 
 
 @dataclass(slots=True)
@@ -52,6 +53,8 @@ class _Score:
         self.bars = [Bar()]
         self.time = 0.0
         self.sections: list[str] = []
+        self.labels: set[str] = set()
+        self.in_variants: set[str] = set()  # named by other lists, such as "*>norep[A,B]"
         self.is_expanded = False
         self.key: str | None = None  # the first that is named
         self.named_key: str | None = None
@@ -128,8 +131,11 @@ class _Score:
                 spine.drums = True
             case "expansion", sections:
                 self.sections = list(sections)
+            case "variant", sections:
+                self.in_variants.update(sections)
             case "section", name:
                 self.close_bar()
+                self.labels.add(name)
                 self.bars[-1].part = name
             case "thru", _:
                 self.is_expanded = True
@@ -222,9 +228,18 @@ def _mark_endings(bars: Sequence[Bar]) -> None:
     page.shorten_last_endings(bars)
 
 
-def _by_list(sections: Sequence[str], bars: Sequence[WrittenBar]) -> list[int]:
-    bare = [WrittenBar(bar.number, bar.length, part=bar.part) for bar in bars]
-    return playing_order(bare, sections)
+def _by_list(score: _Score, bars: Sequence[WrittenBar]) -> list[int]:
+    """Follow the expansion list. A section that no list names comes once after its neighbour."""
+    present = dict.fromkeys(bar.part for bar in bars if bar.part)
+    check_limit(len(present) + len(score.sections), _MAX_SECTIONS, "sections")
+    route = [name for name in score.sections if name in present]
+    first_endings = {bar.part for bar in bars if 1 in bar.endings}
+    for before, name in zip([None, *present], present):
+        if name not in route and name not in score.in_variants:
+            turns = [at + 1 for at, played in enumerate(route) if played == before] or [0]
+            is_last = name == next(reversed(present))
+            route.insert(len(route) if is_last else turns[0 if name in first_endings else -1], name)
+    return playing_order([WrittenBar(bar.number, bar.length, part=bar.part) for bar in bars], route)
 
 
 def _parse(text: str) -> tuple[_Score, str]:
@@ -279,8 +294,8 @@ def read(text: str, *, repeats: bool) -> Piece:
     else:
         _mark_endings(bars)
         page.open_implied_repeats(bars)
-        if score.sections and set(score.sections) <= {bar.part for bar in bars}:
-            unfold = partial(_by_list, score.sections)
+        if score.sections and set(score.sections) <= score.labels:
+            unfold = partial(_by_list, score)
     return assemble(
         [bars],
         unfold if repeats else as_written,

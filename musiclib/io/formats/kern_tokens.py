@@ -141,8 +141,9 @@ def interpretation(text: str) -> tuple[str, Any]:
         return "clef", match[1] + (match[3] or _USUAL_LINES[match[1]]) + octave
     if text.startswith("clefX"):
         return "drums", None
-    if match := re.fullmatch(r">\[(.*)\]", text):
-        return "expansion", tuple(name.strip() for name in match[1].split(","))
+    if match := re.fullmatch(r">([^\[]*)\[(.*)\]", text):
+        sections = tuple(name.strip() for name in match[2].split(","))
+        return "variant" if match[1] else "expansion", sections
     if text.startswith(">") and "[" not in text:
         return "section", text[1:].strip()
     if text.startswith(('I"', "I:")):

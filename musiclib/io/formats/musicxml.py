@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from bs4.dammit import UnicodeDammit
@@ -25,7 +26,7 @@ from musiclib.music.errors import (
     InputError,
     check_limit,
 )
-from musiclib.music.notation import Part
+from musiclib.music.notation import KeyChange, Part
 from musiclib.music.piece import Piece
 from musiclib.music.repeats import playing_order
 
@@ -35,6 +36,7 @@ _UNSEEN = re.compile(r"""print-object\s*=\s*["']no""")
 _NO_TITLE = re.compile(
     r"|untitled(?: score)?|\[?title\]?|score|music21 fragment|.*\.(?:mxl|xml|musicxml|mid)", re.I
 )
+_SHORT_MOVEMENT = 64  # bars
 _SLACK = 0.03 + EPSILON  # coarse divisions leave tuplets a little off
 
 
@@ -189,6 +191,10 @@ def _mark_repeats(bars: list[Bar], lines: list[tuple[int, BarLine]]) -> None:
             if line.starts_ending is not None:
                 starts[at] = starts.get(at) or line.starts_ending
     stops = {at for at, line in lines if line.stops_ending}
+    edges = sorted({0, *starts, *stops})
+    for before, at in pairwise(edges):
+        if at in stops and at in starts and before not in starts and bars[at - 1].plays > 1:
+            starts[at - 1] = (1,)  # a first ending of which only the stop is in the file
     places = sorted(starts)
     for start, limit in zip(places, [*places[1:], len(bars)]):
         previous = bars[start - 1]
@@ -199,7 +205,18 @@ def _mark_repeats(bars: list[Bar], lines: list[tuple[int, BarLine]]) -> None:
             bar.endings = turns
             if bar.plays > 1:
                 break
-    page.open_implied_repeats(bars)
+
+
+def _mark_movements(bars: Sequence[Bar]) -> None:
+    """Find movements that no final bar line sets apart.
+
+    The bar numbers start again; or, well into a score, a repeat opens in a new metre and key.
+    """
+    for index, (before, bar) in enumerate(pairwise(bars)):
+        restarts = bar.number == 1 and (before.number or 0) > 1 and not bar.endings
+        is_new = bar.opens and bar.metre != before.metre and index >= _SHORT_MOVEMENT
+        if restarts or (is_new and any(isinstance(mark, KeyChange) for mark in bar.marks)):
+            bar.signs |= {"movement"}
 
 
 def _shared_bars(readers: Sequence[PartReader], numbers: Sequence[str]) -> list[Bar]:
@@ -223,6 +240,8 @@ def _shared_bars(readers: Sequence[PartReader], numbers: Sequence[str]) -> list[
         else:
             bars.append(bar)
     _mark_repeats(bars, lines)
+    _mark_movements(bars)
+    page.open_implied_repeats(bars)
     return bars
 
 
@@ -269,6 +288,10 @@ def read(data: bytes, *, repeats: bool) -> Piece:
         names += [" ".join(entry.findtext("part-name", "").split())] * len(reader.staves)
         parts += [Part(_instrument(entry), staff > 0) for staff in range(len(reader.staves))]
         numbers += [measure.get("number", "") for measure in measures[len(numbers) :]]
+    if any(reader.is_printed for reader in readers):
+        for playback in (reader for reader in readers if not reader.is_printed):
+            for own in playback.measures:
+                own.notes.clear()
     key = _opening_key(readers)
     bars = _shared_bars(readers, numbers)
     if tablature := {voice for reader in readers for voice in reader.tablature}:

@@ -79,7 +79,7 @@ class Extras(NamedTuple):
 
 
 class WrittenNote(NamedTuple):
-    """A ``<note>``. A rest, a slash, a cue or an unseen note has no `head`."""
+    """A ``<note>``. A rest, a slash or a cue has no `head`."""
 
     duration: float  # in the file's divisions
     in_chord: bool
@@ -88,6 +88,7 @@ class WrittenNote(NamedTuple):
     head: Head | None
     extras: Extras | None
     is_bar_rest: bool
+    is_unseen: bool  # it is not printed, and does not help to draw a tie
 
 
 def _head(note: Element) -> Head | None:
@@ -133,18 +134,13 @@ def _extras(note: Element) -> Extras | None:
 
 @lru_cache(8192)
 def note(contents: str, is_printed: bool) -> WrittenNote:
-    """A note, from the XML inside it. Scores repeat their notes, so the answers are kept.
-
-    An unseen note is for playback, as of a trill, unless it helps to draw a tie.
-    """
+    """A note, from the XML inside it. Scores repeat their notes, so the answers are kept."""
     element = parse(f"<note>{contents}</note>")
     is_grace = element.find("grace") is not None
     duration = 0.0 if is_grace else number(element.findtext("duration"), "duration", 0)
     if duration < 0:
         raise InputError(f"a note has the duration {duration:g}")
     head = _head(element) if duration else None
-    if head and not (is_printed or head.tied or head.held):
-        head = None
     rest = element.find("rest")
     return WrittenNote(
         duration,
@@ -154,6 +150,7 @@ def note(contents: str, is_printed: bool) -> WrittenNote:
         head,
         _extras(element),
         rest is not None and rest.get("measure") == "yes",
+        bool(head and not (is_printed or head.tied or head.held)),
     )
 
 

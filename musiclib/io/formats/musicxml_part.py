@@ -1,8 +1,10 @@
 """The measures of one MusicXML part. Each staff is a voice, at sounding pitch."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from xml.etree.ElementTree import Element
 
 from musiclib.io.formats import musicxml_elements as elements
@@ -25,6 +27,16 @@ class Measure:
     lines: list[str] = field(default_factory=list)  # the file's <voice> for each note
     marks: list[Mark] = field(default_factory=list)
     bar_lines: list[BarLine] = field(default_factory=list)
+
+    def add_unseen(self, unseen: list[tuple[Note, str]]) -> None:
+        """Add invisible notes, less those that only play a printed one, as for a trill."""
+        starts = sorted((note.offset, note.offset + note.duration) for note in self.notes)
+        sounds_until = list(accumulate((end for _, end in starts), max, initial=0.0))
+        for note, line in unseen:
+            started = bisect_left(starts, (note.offset + note.duration - EPSILON,))
+            if sounds_until[started] < note.offset + EPSILON:
+                self.notes.append(note)
+                self.lines.append(line)
 
 
 @dataclass(slots=True)
@@ -53,6 +65,7 @@ class PartReader:
         self.tablature: set[int] = set()  # voices
         self.shares_lines = False  # the staves use the same <voice> numbers
         self.copied = 0
+        self.is_printed = False  # some note of it is
 
     def _staff(self, index: int) -> _Staff:
         while len(self.staves) <= index:
@@ -72,13 +85,14 @@ class PartReader:
         time = onset = length = 0.0
         staves = self.staves
         reached: dict[str, float] = {}
+        unseen: list[tuple[Note, str]] = []
         for child in element:
             tag = child.tag
             if tag == "note":
                 written = self.written_notes.get(child.text or "")
                 if written is None:
                     continue
-                duration, in_chord, index, line, head, extras, is_bar_rest = written
+                duration, in_chord, index, line, head, extras, is_bar_rest, is_unseen = written
                 duration /= self.divisions
                 staff = staves[index] if index < len(staves) else self._staff(index)
                 if not in_chord:
@@ -92,8 +106,11 @@ class PartReader:
                     pitch, morphetic, tied, held = head
                     pitch, morphetic = pitch + staff.semitones, morphetic + staff.steps
                     note = Note(onset, duration, pitch, staff.voice, morphetic, tied, held)
-                    measure.notes.append(note)
-                    measure.lines.append(line)
+                    if is_unseen:
+                        unseen.append((note, line))
+                    else:
+                        measure.notes.append(note)
+                        measure.lines.append(line)
                 elif is_bar_rest:
                     measure.is_bar_rest = True
                 if extras and not staff.silent:
@@ -105,6 +122,9 @@ class PartReader:
             else:
                 self._other(child, measure, time)
         measure.metre, measure.length = self.metre, length
+        self.is_printed |= bool(measure.notes)
+        if unseen:
+            measure.add_unseen(unseen)
         for staff in staves:
             if staff.repeats:
                 self._repeat_measure(measure, staff)

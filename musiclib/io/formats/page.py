@@ -12,9 +12,9 @@ from musiclib.music.notation import Clef, Dynamic, KeyChange, Syllable, Tempo, W
 from musiclib.music.repeats import JUMPS, MAX_ENDINGS
 
 _WORDS = {
-    "dalsegno": r".*(?:\bd\.\s?s\b|\bds\b|\bdal\s*segno).*",
-    "dacapo": r".*(?:\bd\.\s?c\b|\bdc\b|\bda\s*capo).*",
-    "fine": r"\W*(?:il\s+)?fine?\W*",
+    "dalsegno": r"(?:ds\b|.*\bd\.\s?s\b|.*\bdal\s*segno).*",
+    "dacapo": r"(?:dc\b|.*\bd\.\s?c\b|.*\bda\s*capo).*",
+    "fine": r"\W*(?:il\s+)?(?:fine|(?-i:Fin|FIN))\W*",
     "tocoda": r"\W*(?:to|al|alla|da)\s*(?:coda\W*|𝄌)",
     "coda": r"\W*coda\W*|𝄌",
     "segno": r"\W*segno\W*|𝄋",
@@ -120,14 +120,15 @@ def without_last(bars: list[Bar]) -> list[Bar]:
 
 
 def shorten_last_endings(bars: Sequence[Bar]) -> None:
-    """Make a last ending that nothing closes as long as the ending before it."""
+    """Make a last ending that nothing closes as long as the one before; drop stray numbers."""
     before = run = 0
     previous = Bar()
     endings_before: tuple[int, ...] = ()
     for bar in bars:
         endings = bar.endings
-        if not endings:
-            before = run = 0
+        is_stray = 1 not in endings and previous.plays == 1 and not previous.endings
+        if not endings or (is_stray and not before):
+            bar.endings, before, run = (), 0, 0
         elif previous.plays > 1 and endings_before:
             before, run = run, 1
         else:
@@ -206,7 +207,7 @@ def _leads(bars: Sequence[Bar]) -> list[float]:
 
 def written_bars(bars: Sequence[Bar]) -> tuple[WrittenBar, ...]:
     """The finished bars. Those with no printed number count on from the one before."""
-    written = []
+    written: list[WrittenBar] = []
     number = 0
     for bar, lead, following in zip(bars, _leads(bars), [*bars[1:], Bar()]):
         if bar.number is not None:
