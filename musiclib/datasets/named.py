@@ -85,6 +85,14 @@ def _downloaded(name: str, labels: str | None = "folder") -> Corpus:
     return _relative(read(folder, labels=labels), folder.parent)
 
 
+def _in_works(name: str, work: str) -> Corpus:
+    """A set with a folder a label. The pattern `work` finds a piece's work in its file name."""
+    corpus = _downloaded(name)
+    for piece in corpus:
+        piece.group = re.findall(work, Path(piece.source).name)[0]
+    return corpus
+
+
 def _bach_chorales(step: int = 1) -> Corpus:
     """Those with four voices and no instruments, from every `step`-th file."""
     files = sorted(bundled_folder("bach").glob("bwv*.mxl"))[::step]
@@ -105,6 +113,9 @@ def _choral() -> Corpus:
             piece.label = composer
     for piece in by_composer["Monteverdi"]:
         piece.title = piece.id  # the files' own titles are stray words from a scan
+    for piece in by_composer["Palestrina"]:
+        text = bundled_folder(piece.source).read_text("latin-1")
+        piece.group = next(iter(re.findall(r"!!!OPR: *(.+)", text)), None)  # the mass
     return Corpus(piece for corpus in by_composer.values() for piece in corpus)
 
 
@@ -119,9 +130,9 @@ DATASETS: dict[str, Callable[[], Corpus]] = {
     "jkupdd": _jkupdd,
     "bps-motif": _bps_motif,
     "pianist8": lambda: _downloaded("pianist8"),
-    "emopia": lambda: _downloaded("emopia"),
-    "quartets": lambda: _downloaded("quartets"),
-    "josquin-larue": lambda: _downloaded("josquin-larue"),
+    "emopia": lambda: _in_works("emopia", r"^Q\d_(.{11})"),
+    "quartets": lambda: _in_works("quartets", r"^(.*)-"),
+    "josquin-larue": lambda: _in_works("josquin-larue", r"^.{7}"),
     "pop909": lambda: _downloaded("pop909", None),
 }
 
@@ -133,6 +144,7 @@ def load_dataset(name: str) -> Corpus:
     ``nottingham`` by category, ``mtc-ann`` by tune family and ``jkupdd`` by texture.
     ``choral``, ``quartets`` and ``josquin-larue`` are labelled by composer, ``pianist8`` by
     pianist and ``emopia`` by emotion. ``chorales``, ``bps-motif`` and ``pop909`` have no labels.
+    Where pieces are movements of a work or clips of a recording, that is their ``group``.
 
     >>> sorted(set(load_dataset("choral").labels))
     ['Bach', 'Monteverdi', 'Palestrina']

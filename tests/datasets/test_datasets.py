@@ -32,6 +32,7 @@ def test_bundled_music_in_parts():
     assert all(45 <= count <= 55 for count in Counter(choral.labels).values())
     assert all(len(set(piece.array["voice"])) > 1 for piece in choral)
     assert choral.table.id.is_unique
+    assert all(mass.startswith("Missa") for mass in choral.with_labels(["Palestrina"]).groups)
     assert len(ml.load_dataset("chorales")) == 364
 
 
@@ -43,6 +44,19 @@ def test_bundled_music_in_parts():
 def test_downloaded_music_in_parts(name, count, labels):
     corpus = ml.load_dataset(name)
     assert (len(corpus) + len(corpus.skipped), len(set(corpus.labels))) == (count, labels)
+
+
+@needs_downloads
+@pytest.mark.parametrize(
+    ("name", "piece", "work"),
+    [
+        ("emopia", "Q3/Q3_0lEL_XHyhuU_3", "0lEL_XHyhuU"),
+        ("quartets", "Beethoven/quartet06-4a", "quartet06"),
+        ("josquin-larue", "LaRue/Rue1006c-Missa_Conceptio_tua-Credo", "Rue1006"),
+    ],
+)
+def test_a_piece_belongs_to_its_work(name, piece, work):
+    assert ml.load_dataset(name)[piece].group == work
 
 
 @needs_downloads
