@@ -17,7 +17,7 @@ from musiclib.io.formats.instruments import program_of
 from musiclib.io.formats.musicxml_elements import BarLine, WrittenNote
 from musiclib.io.formats.musicxml_part import Measure, PartReader
 from musiclib.io.formats.page import Bar, Direction
-from musiclib.io.store.files import check_matches
+from musiclib.io.store.files import ZIP_ERRORS, check_matches, parsing
 from musiclib.music.bars import EPSILON, bar_length
 from musiclib.music.errors import (
     MAX_FILE_BYTES,
@@ -30,7 +30,6 @@ from musiclib.music.notation import KeyChange, Part
 from musiclib.music.piece import Piece
 from musiclib.music.repeats import playing_order
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _NOTE_START = re.compile(r"<note(\s[^<>]*|)(?<!/)>")
 _UNSEEN = re.compile(r"""print-object\s*=\s*["']no""")
 _NO_TITLE = re.compile(
@@ -47,7 +46,7 @@ def _text(data: bytes) -> str:
 
 def unpack(data: bytes) -> bytes:
     """The score inside a compressed ``.mxl`` file."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+    with parsing(*ZIP_ERRORS), zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_limit(sum(item.file_size for item in archive.infolist()), MAX_FILE_BYTES, "bytes")
         names = archive.namelist()
         if "META-INF/container.xml" in names:
@@ -61,27 +60,37 @@ def unpack(data: bytes) -> bytes:
         return archive.read(scores[0])
 
 
+def _without_comments(text: str) -> str:
+    head, *rest = text.split("<!--")
+    return "".join([head, *(chunk.partition("-->")[2] for chunk in rest)])
+
+
 def _document(text: str) -> tuple[Element, dict[str, WrittenNote]]:
-    """The tree, in which each note holds only a key to its meaning; and those meanings.
+    """The tree, with each run of notes as one element that lists keys; and what the keys mean.
 
     Notes are most of a score and few of them differ, so each is parsed only once.
     """
-    head, *rest = _NOTE_START.split(_COMMENT.sub("", text).lstrip())
-    check_limit(len(rest), 4 * MAX_NOTES, "notes and rests")
+    text = _without_comments(text)
+    if "</note " in text:
+        text = re.sub(r"</note\s+>", "</note>", text)
+    *chunks, tail = text.split("</note>")
+    check_limit(len(chunks), 2 * MAX_NOTES, "notes and rests")
     keys: dict[tuple[str, bool], str] = {}
-    outline = [head]
-    for attributes, chunk in zip(rest[::2], rest[1::2]):
-        contents, end, after = chunk.partition("</note>")
-        if not end:
-            contents, end, after = chunk.partition("</note")
-            after = after.partition(">")[2]
-        if not end:
-            raise InputError("the file is damaged or cut short: a note is not closed")
-        written = contents, "print-object" not in attributes or not _UNSEEN.search(attributes)
-        key = keys.get(written) or keys.setdefault(written, str(len(keys)))
-        outline += "<note>", key, "</note>", after
-    root = elements.parse("".join(outline))
-    return root, {key: elements.note(*written) for written, key in keys.items()}
+    outline: list[str] = []
+    for chunk in chunks:
+        if not (start := _NOTE_START.search(chunk)):
+            raise InputError("the file is damaged: in its XML, a note ends that did not start")
+        before, attributes = chunk[: start.start()], start[1]
+        is_printed = "print-object" not in attributes or not _UNSEEN.search(attributes)
+        written = chunk[start.end() :], is_printed
+        key = keys.get(written) or keys.setdefault(written, f"{len(keys)} ")
+        if outline and not before.strip():
+            outline[-1] = key
+            outline.append("</note>")
+        else:
+            outline += before, "<note>", key, "</note>"
+    root = elements.parse("".join([*outline, tail]).lstrip())
+    return root, {key.strip(): elements.note(*written) for written, key in keys.items()}
 
 
 def _measures(root: Element) -> list[tuple[str | None, list[Element]]]:

@@ -1,8 +1,8 @@
 """What one MusicXML element means: a note, a chord symbol, a direction, a bar line."""
 
 import re
-from fractions import Fraction
 from functools import lru_cache
+from math import lcm
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -200,11 +200,13 @@ def metre(time: Element) -> str | None:
     units = units or [4]
     if min(units) < 1 or len(units) > 16:
         raise InputError("a time signature has no usable beat type")
-    length = sum(
-        Fraction(sum(int(number(term, "beat count")) for term in count.split("+")), unit)
+    common = lcm(*units)
+    beats = sum(
+        int(number(term, "beat count")) * common // unit
         for count, unit in zip(counts, units)
+        for term in count.split("+")
     )
-    found = f"{length * max(units)}/{max(units)}"
+    found = f"{beats}/{common}"
     parse_metre(found)
     return found
 

@@ -65,6 +65,9 @@ class PartReader:
         self.tablature: set[int] = set()  # voices
         self.shares_lines = False  # the staves use the same <voice> numbers
         self.copied = 0
+        self.time = self.onset = 0.0  # in the measure: now, and where the latest note began
+        self.reached: dict[str, float] = {}  # how far each <voice> has come in the measure
+        self.unseen: list[tuple[Note, str]] = []
         self.is_printed = False  # some note of it is
 
     def _staff(self, index: int) -> _Staff:
@@ -82,53 +85,55 @@ class PartReader:
     def read(self, element: Element) -> None:
         """Add a measure."""
         measure = Measure()
-        time = onset = length = 0.0
-        staves = self.staves
-        reached: dict[str, float] = {}
-        unseen: list[tuple[Note, str]] = []
+        self.time = self.onset = 0.0
+        self.reached, self.unseen = {}, []
         for child in element:
             tag = child.tag
             if tag == "note":
-                written = self.written_notes.get(child.text or "")
-                if written is None:
-                    continue
-                duration, in_chord, index, line, head, extras, is_bar_rest, is_unseen = written
-                duration /= self.divisions
-                staff = staves[index] if index < len(staves) else self._staff(index)
-                if not in_chord:
-                    onset, time = time, time + duration
-                    if time > length:
-                        length = time
-                    if len(staves) > 1:
-                        self.shares_lines |= onset < reached.get(line, 0.0) - EPSILON
-                        reached[line] = time
-                if head and not staff.silent:
-                    pitch, morphetic, tied, held = head
-                    pitch, morphetic = pitch + staff.semitones, morphetic + staff.steps
-                    note = Note(onset, duration, pitch, staff.voice, morphetic, tied, held)
-                    if is_unseen:
-                        unseen.append((note, line))
-                    else:
-                        measure.notes.append(note)
-                        measure.lines.append(line)
-                elif is_bar_rest:
-                    measure.is_bar_rest = True
-                if extras and not staff.silent:
-                    self._extras(extras, measure, onset, staff.voice)
-            elif tag in ("backup", "forward"):
-                duration = self._quarters(child, "duration")
-                time = max(time - duration if tag == "backup" else time + duration, 0.0)
-                length = max(length, time)
-            else:
-                self._other(child, measure, time)
-        measure.metre, measure.length = self.metre, length
+                self._notes(child.text or "", measure)
+            elif tag == "backup":
+                self.time = max(self.time - self._quarters(child, "duration"), 0.0)
+            elif tag == "forward":
+                self.time = max(self.time + self._quarters(child, "duration"), 0.0)
+            elif tag != "print":
+                self._other(child, measure, self.time)
+            if self.time > measure.length:
+                measure.length = self.time
+        measure.metre = self.metre
         self.is_printed |= bool(measure.notes)
-        if unseen:
-            measure.add_unseen(unseen)
-        for staff in staves:
+        if self.unseen:
+            measure.add_unseen(self.unseen)
+        for staff in self.staves:
             if staff.repeats:
                 self._repeat_measure(measure, staff)
         self.measures.append(measure)
+
+    def _notes(self, keys: str, measure: Measure) -> None:
+        """Add a run of notes."""
+        time, onset, staves = self.time, self.onset, self.staves
+        for written in filter(None, map(self.written_notes.get, keys.split())):
+            duration, in_chord, index, line, head, extras, is_bar_rest, is_unseen = written
+            duration /= self.divisions
+            staff = staves[index] if index < len(staves) else self._staff(index)
+            if not in_chord:
+                onset, time = time, time + duration
+                if len(staves) > 1:
+                    self.shares_lines |= onset < self.reached.get(line, 0.0) - EPSILON
+                    self.reached[line] = time
+            if head and not staff.silent:
+                pitch, morphetic, tied, held = head
+                pitch, morphetic = pitch + staff.semitones, morphetic + staff.steps
+                note = Note(onset, duration, pitch, staff.voice, morphetic, tied, held)
+                if is_unseen:
+                    self.unseen.append((note, line))
+                else:
+                    measure.notes.append(note)
+                    measure.lines.append(line)
+            elif is_bar_rest:
+                measure.is_bar_rest = True
+            if extras and not staff.silent:
+                self._extras(extras, measure, onset, staff.voice)
+        self.time, self.onset = time, onset
 
     def _quarters(self, element: Element, tag: str) -> float:
         return number(element.findtext(tag), tag, 0) / self.divisions

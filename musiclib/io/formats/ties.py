@@ -68,8 +68,9 @@ def merge_ties(
     tied = [row for row, note in enumerate(notes) if note.tied]
     held = [row for row, note in enumerate(notes) if note.held]
     starts = list(zip(tied, ends[tied].tolist()))
-    wanted = {place for _, place in starts}
-    arrivals = [(row, place) for row, place in enumerate(begins.tolist()) if place in wanted]
+    wanted = np.append(np.sort(ends[tied]), -1)
+    arriving = np.flatnonzero(wanted[np.searchsorted(wanted[:-1], begins)] == begins)
+    arrivals = list(zip(arriving.tolist(), begins[arriving].tolist()))
     arrivals.sort(key=lambda arrival: not notes[arrival[0]].held)
     earlier: dict[int, int] = {}
     _meeting(
