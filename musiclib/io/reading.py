@@ -6,12 +6,11 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from xml.etree.ElementTree import ParseError
 
 from musiclib import parallel
 from musiclib.io.formats import abc, kern, midi, musicxml, note_csv
 from musiclib.io.sources import KERN, MIDI, SUFFIXES, MusicFile, as_text, find_files
-from musiclib.io.store.files import ZIP_ERRORS, PathName, blaming, parsing, read_bytes
+from musiclib.io.store.files import PathName, blaming, read_bytes
 from musiclib.io.tables import labels as labelling
 from musiclib.io.tables.motif_table import read_motifs
 from musiclib.io.text import decode
@@ -30,10 +29,7 @@ def _parse(suffix: str, data: bytes, repeats: bool) -> Piece:
         return kern.read(decode(data), repeats=repeats)
     if suffix == ".csv":
         return note_csv.read(data)
-    with parsing(*ZIP_ERRORS, KeyError, ParseError):
-        data = musicxml.unpack(data) if suffix == ".mxl" else data
-    with parsing(ParseError):
-        return musicxml.read(data, repeats=repeats)
+    return musicxml.read(musicxml.unpack(data) if suffix == ".mxl" else data, repeats=repeats)
 
 
 def _choose_voice(piece: Piece, voice: int | str | None) -> Piece:
