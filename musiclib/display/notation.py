@@ -1,5 +1,6 @@
 """Engraved notation and a player, as HTML that needs no network and no scripts."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -7,14 +8,16 @@ from functools import cache
 from html import escape
 from typing import Any
 
-from musiclib.display.sound import mp3
+from musiclib.display.sound import LONGEST, mp3, seconds
 from musiclib.display.style import colours
 from musiclib.display.text import Shown
+from musiclib.io.writers import musicxml
 from musiclib.music.piece import Piece
 
-MOST_NOTES = 600  # engraved; a longer piece shows its opening
+MOST_NOTES = 50_000  # engraved; a longer piece shows its opening
 _LAYOUT = {"pageWidth": 2500, "pageHeight": 60000, "adjustPageHeight": True, "scale": 36}
 _LAYOUT |= {"svgRemoveXlink": True, "svgFormatRaw": True}
+_UNUSED = re.compile(r'(<g) id="[^"]*"(?= class=)')  # names that nothing refers to
 
 
 @cache
@@ -27,30 +30,52 @@ def _engraver() -> Any:
     return toolkit
 
 
+def _stacked(pages: list[str]) -> str:
+    """Pages of SVG as one picture."""
+    width = top = 0
+    placed = []
+    for page in pages:
+        placed.append(page.replace("<svg ", f'<svg y="{top}" ', 1))
+        size = dict(re.findall(r'(width|height)="(\d+)px"', page[: page.index(">")]))
+        width, top = max(width, int(size["width"])), top + int(size["height"])
+    frame = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}px" height="{top}px">'
+    return pages[0] if len(pages) == 1 else f"{frame}{''.join(placed)}</svg>"
+
+
 def engrave(piece: Piece, note_colours: Mapping[int, str] | None = None) -> str:
-    """SVG notation. `note_colours` maps rows of ``piece.notes`` to colours."""
-    excerpt = replace(piece, array=piece.array[:MOST_NOTES], voices=())
-    symbols = tuple(symbol for symbol in piece.symbols if symbol[0] < excerpt.end)
+    """SVG notation. `note_colours` maps rows of ``piece.notes`` to colours.
+
+    A note under a repeat sign takes the colour of the first time through that has one.
+
+    >>> engrave(Piece.from_abc("GAB c")).count('class="note"')
+    4
+    """
+    if len(piece.array) > MOST_NOTES:
+        piece = replace(piece, array=piece.array[:MOST_NOTES])
     toolkit = _engraver()
-    toolkit.loadData(replace(excerpt, symbols=symbols).to_musicxml(note_colours))
-    return toolkit.renderToSVG(1)
+    toolkit.loadData(musicxml.dumps(piece, note_colours, legible=True).decode())
+    pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
+    return _UNUSED.sub(r"\1", _stacked(pages))
 
 
 def _figure(piece: Piece, note_colours: Mapping[int, str], extra: str) -> str:
     picture = b64encode(engrave(piece, note_colours).encode()).decode()
-    more = f" (the first {MOST_NOTES} notes)" if len(piece.array) > MOST_NOTES else ""
+    more = f" (the first {MOST_NOTES:,} notes)" if len(piece.array) > MOST_NOTES else ""
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
         f"<p><b>{escape(piece.title or piece.id)}</b>{more}</p>"
+        '<div style="max-height:60em;overflow-y:auto">'
         f'<img alt="notation" style="max-width:100%;background:white" '
-        f'src="data:image/svg+xml;base64,{picture}"><div>{extra}</div></div>'
+        f'src="data:image/svg+xml;base64,{picture}"></div><div>{extra}</div></div>'
     )
 
 
 def player(piece: Piece) -> str:
     """A piece's title, notation and sound."""
     sound = b64encode(mp3(piece)).decode()
-    return _figure(piece, {}, f'<audio controls src="data:audio/mpeg;base64,{sound}"></audio>')
+    more = f" (the first {LONGEST // 60} minutes)" if seconds(piece) > LONGEST else ""
+    audio = f'<audio controls src="data:audio/mpeg;base64,{sound}"></audio>'
+    return _figure(piece, {}, audio + more)
 
 
 def marked(piece: Piece, marks: Iterable[tuple[str, Iterable[int]]]) -> Shown:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
 from typing import Any, overload
 
 import numpy as np
@@ -32,7 +33,7 @@ def _composed(name: Any) -> Any:
 
 
 class Corpus(Sequence[Piece]):
-    """Pieces in a fixed order. Index by position, id, slice, mask or list of positions.
+    """Pieces in a fixed order. Index by position, id, slice, mask, or list of positions or ids.
 
     Attributes
     ----------
@@ -73,7 +74,11 @@ class Corpus(Sequence[Piece]):
             if _composed(index) not in self._by_id:
                 raise InputError(f"the corpus has no piece with the id {index!r}")
             return self._by_id[_composed(index)]
-        pieces = [self._pieces[row] for row in np.arange(len(self))[index]]
+        names = [] if isinstance(index, slice) else list(index)
+        if names and all(isinstance(name, str) for name in names):
+            pieces = [self[name] for name in names]
+        else:
+            pieces = [self._pieces[row] for row in np.arange(len(self))[index]]
         motifs = self.motifs[self.motifs["piece"].isin([piece.id for piece in pieces])]
         return Corpus(
             pieces,
@@ -104,6 +109,20 @@ class Corpus(Sequence[Piece]):
         """The pieces that have one of these labels."""
         wanted = set(map(_composed, labels))
         return self[np.array([_composed(label) in wanted for label in self.labels], dtype=bool)]
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write the pieces as one ABC tunebook (``.abc``), numbered from ``X:1``.
+
+        >>> import tempfile
+        >>> from musiclib import read
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     Corpus([Piece.from_abc("GAB"), Piece.from_abc("cde")]).write(f"{folder}/book.abc")
+        ...     read(folder).table.id.tolist()
+        ['book#1', 'book#2']
+        """
+        from musiclib.io.writers.by_extension import write_book
+
+        write_book(self._pieces, path)
 
     def __repr__(self) -> str:
         classes = len({piece.label for piece in self._pieces} - {None})

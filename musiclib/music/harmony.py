@@ -101,6 +101,16 @@ def parse_key(key: str) -> tuple[int, int]:
     return tonic * 7 % 12, tonic + mode
 
 
+def mode_of(key: str) -> str:
+    """A key's mode in three letters.
+
+    >>> mode_of("Bb"), mode_of("F#m"), mode_of("D dorian")
+    ('maj', 'min', 'dor')
+    """
+    mode = re.sub(rf"^[A-Ga-g]{_SIGN}\s*", "", key)[:3]
+    return {"": "maj", "M": "maj", "m": "min"}.get(mode, mode.lower())
+
+
 def key_name(sharps: int, mode: str = "") -> str:
     """The key with this signature and mode (a key of `MODES`)."""
     return note_name(max(-8, min(12, sharps - MODES[mode]))) + mode

@@ -297,7 +297,7 @@ class Piece:
         return replace(self, metre=None, pickup=0.0, bar_changes=(), notation=notation)
 
     def write(self, path: str | PathLike[str]) -> None:
-        """Write the piece as MIDI (``.mid``) or MusicXML (``.musicxml``)."""
+        """Write the piece as ABC (``.abc``), MIDI (``.mid``) or MusicXML (``.musicxml``)."""
         from musiclib.io.writers.by_extension import write
 
         write(self, path)

@@ -1,239 +1,287 @@
-"""Writing MusicXML: a part a voice, on a grid of 48 to the quarter note."""
+"""Writing MusicXML 4.0, at sounding pitch: parts, measures and notes."""
 
 import re
-from bisect import bisect
-from collections.abc import Iterator, Mapping
-from itertools import groupby, pairwise
-from xml.etree.ElementTree import Element, SubElement, tostring
+from collections import deque
+from collections.abc import Mapping
+from math import gcd
+from xml.etree.ElementTree import Element, tostring
 
-import numpy as np
-
+from musiclib.io.writers import musicxml_marks as marks
+from musiclib.io.writers.layout.page import Cell, Event, Head, Mark, Score, Staff
+from musiclib.io.writers.layout.rhythm import BASES
+from musiclib.io.writers.layout.score import lay_out
+from musiclib.io.writers.layout.timing import QUARTER
+from musiclib.io.writers.musicxml_marks import add
 from musiclib.music import bars, harmony
-from musiclib.music.piece import UNSPELLED, Piece
+from musiclib.music.errors import InputError
+from musiclib.music.piece import VELOCITY, Piece
 
-DIVISIONS = 48
-KINDS = {
-    "major": "",
-    "minor": "m",
-    "dominant": "7",
-    "minor-seventh": "m7",
-    "major-seventh": "maj7",
-    "diminished": "dim",
-    "augmented": "aug",
-    "major-sixth": "6",
-    "minor-sixth": "m6",
-    "diminished-seventh": "dim7",
-    "half-diminished": "m7b5",
-    "dominant-ninth": "9",
-    "suspended-fourth": "sus4",
-    "suspended-second": "sus2",
-    "power": "5",
-}
-_TYPES = {384: "breve", 192: "whole", 96: "half", 48: "quarter", 24: "eighth", 12: "16th"}
-_TYPES |= {6: "32nd", 3: "64th"}
-_PLAIN = {size: (name, "") for size, name in _TYPES.items()}
-_PLAIN |= {size * 3 // 2: (name, "dot") for size, name in _TYPES.items() if size > 3}
-_TRIPLET = {size * 2 // 3: (name, "triplet") for size, name in _TYPES.items() if size <= 96}
-_VALUES = _PLAIN | _TRIPLET | {1: ("128th", "triplet")}
-_BEAMED = {size for size, (name, _) in _VALUES.items() if name[-2:] in ("th", "nd")}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-Event = tuple[int, int, list[int]]  # start, stop, rows of the notes (none for a rest)
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_SHORT_TYPES = ("256th", "128th", "64th", "32nd", "16th", "eighth")
+_TYPES = dict(zip(BASES, (*_SHORT_TYPES, "quarter", "half", "whole", "breve", "long")))
+_ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
+_MODES = {"maj": "major", "min": "minor", "ion": "ionian", "dor": "dorian", "phr": "phrygian"}
+_MODES |= {"lyd": "lydian", "mix": "mixolydian", "aeo": "aeolian", "loc": "locrian"}
+_SYLLABIC = {(False, False): "single", (False, True): "begin"}
+_SYLLABIC |= {(True, True): "middle", (True, False): "end"}
+_FORTE = 90  # the velocity of which a note's dynamics are a percentage
+_MOST_SLURS = 16  # open at once
 
 
-def _add(parent: Element, tag: str, text: object = None, /, **attributes: str) -> Element:
-    child = SubElement(parent, tag, attributes)
-    child.text = None if text is None else _NOT_XML.sub("", str(text))
-    return child
+def _needing_accidentals(cell: Cell, sharps: int) -> set[int]:
+    """The `id` of each head that the signature and the bar so far do not account for."""
+    signature, needing = harmony.signature(sharps), set()
+    shown: dict[int, int] = {}
+    events = [event for layer in cell.layers.values() for event in layer]
+    for event in sorted(events, key=lambda event: event.value.start):
+        for head in event.heads:
+            usual = signature[(head.position - 60) % 7]
+            if not head.tied_back and shown.get(head.position, usual) != head.alter:
+                needing.add(id(head))
+                shown[head.position] = head.alter
+    return needing
 
 
-def _layers(starts: np.ndarray, stops: np.ndarray, rows: np.ndarray) -> list[list[Event]]:
-    """Notes as chords, dealt into as few runs without overlaps as will hold them."""
-    layers: list[list[Event]] = []
-    spans = sorted((int(starts[row]), int(stops[row]), int(row)) for row in rows)
-    for (start, stop), chord in groupby(spans, key=lambda span: span[:2]):
-        layer = next((layer for layer in layers if layer[-1][1] <= start), None)
-        if layer is None:
-            layers.append(layer := [])
-        layer.append((start, stop, [row for _, _, row in chord]))
-    return layers
+def _tick(score: Score) -> int:
+    """The longest time of which every other is a multiple."""
+    tick = QUARTER
+    for staff in score.staves:
+        for cell in staff.cells:
+            lengths = (event.value.length for layer in cell.layers.values() for event in layer)
+            tick = gcd(tick, *lengths, *(mark.offset for mark in cell.marks))
+    return tick
 
 
-def _values(layer: list[Event], cuts: list[int]) -> Iterator[Event]:
-    """A layer and its rests, cut into lengths that can be written and that cross no cut."""
-    time, cut = cuts[0], 0
-    for start, stop, rows in [*layer, (cuts[-1], cuts[-1], [])]:
-        for end, sounding in ((start, []), (stop, rows)):
-            while time < end:
-                while cuts[cut] <= time:
-                    cut += 1
-                room = min(end, cuts[cut]) - time
-                size = room if room in _VALUES else max(s for s in _PLAIN if s <= room)
-                yield time, time + size, sounding
-                time += size
+def _colour(name: str) -> str:
+    if not re.fullmatch("#[0-9A-Fa-f]{6}", name):
+        from matplotlib.colors import is_color_like, to_hex
+
+        if not is_color_like(name):
+            raise InputError(f"the colour {name!r} is not a name or of the form '#0072B2'")
+        name = to_hex(name)
+    return name.upper()
 
 
 class _Writer:
-    def __init__(self, piece: Piece, colours: Mapping[int, str]) -> None:
-        self.piece, self.colours, notes = piece, colours, piece.array
-        self.sharps = harmony.parse_key(piece.key)[1] if piece.key else 0
-        grid = piece.grid or [(0.0, "4/4")]
-        bar = bars.bar_length(grid[0][1])
-        lead = np.ceil(max(-notes["onset"][0], 0) / bar) * bar
+    """What all parts share."""
 
-        def ticks(times: np.ndarray | float) -> np.ndarray:
-            return np.round((times + lead) * DIVISIONS).astype(int)
+    def __init__(self, piece: Piece, colours: Mapping[int, str], legible: bool) -> None:
+        self.score = lay_out(piece, legible=legible)
+        self.tick = _tick(self.score)
+        self.colours = {row: _colour(name) for row, name in colours.items()}
+        velocities = piece.array["velocity"]
+        self.velocities = [] if legible or (velocities == VELOCITY).all() else velocities.tolist()
+        self.keyless_sharps = piece.sharps if legible and not piece.key else 0
+        self.tempi = marks.Tempi()
 
-        self.starts = ticks(notes["onset"])
-        self.stops = np.maximum(ticks(notes["onset"] + notes["duration"]), self.starts + 1)
-        lines = bars.downbeats([(grid[0][0] % bar - lead, grid[0][1]), *grid[1:]], piece.end)
-        self.metres = {0: grid[0][1]} | {int(ticks(time)): metre for time, metre in lines}
-        self.lines = [
-            *sorted(t for t in self.metres if t < self.stops.max()),
-            int(self.stops.max()),
-        ]
-        self.symbols = {int(ticks(time)): text for time, text in piece.symbols}
+    def sharps(self, key: str | None) -> int:
+        return harmony.parse_key(key)[1] if key else self.keyless_sharps
 
-    def part(self, part: Element, rows: np.ndarray, symbols: dict[int, str]) -> None:
-        measures, metre = [], None
-        short = self.lines[1] < bars.bar_length(self.metres[0]) * DIVISIONS and len(self.lines) > 2
-        for number, start in enumerate(self.lines[:-1], 1 - short):
-            measures.append(measure := _add(part, "measure", number=str(number)))
-            if not number:
+
+class _Part:
+    """The staves of one instrument, and the slurs and words that are open in them."""
+
+    def __init__(self, writer: _Writer, staves: list[Staff], *, is_first: bool) -> None:
+        self.writer, self.score, self.staves, self.is_first = writer, writer.score, staves, is_first
+        self.slurs: dict[tuple[int, int], int] = {}
+        self.words: set[tuple[int, int]] = set()
+        self.layers = max(4, *(max(cell.layers) + 1 for staff in staves for cell in staff.cells))
+
+    def write(self, part: Element) -> None:
+        written = self.score.bars
+        for at, bar in enumerate(written):
+            before, following = written[at - 1] if at else None, written[at + 1 : at + 2]
+            measure = add(part, "measure", number=str(bar.number))
+            if bar.lead or not bar.number or (before and before.number == bar.number):
                 measure.set("implicit", "yes")
-            if metre != self.metres[start]:
-                self._attributes(measure, self.metres[start], rows if metre is None else None)
-            metre = self.metres[start]
-        for time, text in symbols.items():
-            bar = min(bisect(self.lines, time), len(measures)) - 1
-            self._symbol(measures[bar], text, time - self.lines[bar])
-        for voice, layer in enumerate(_layers(self.starts, self.stops, rows), 1):
-            values = _values(layer, self.lines)
-            for bar, events in groupby(values, lambda e: bisect(self.lines, e[0])):
-                self._bar(measures[bar - 1], list(events), voice)
-        _add(_add(measures[-1], "barline", location="right"), "bar-style", "light-heavy")
+            marks.opening_line(measure, bar, before)
+            self._attributes(measure, at)
+            if self.is_first:
+                marks.opening_signs(measure, bar)
+            self._notes(measure, at)
+            if self.is_first:
+                marks.closing_signs(measure, bar)
+            marks.closing_line(measure, bar, following[0] if following else None)
 
-    def _attributes(self, measure: Element, metre: str, rows: np.ndarray | None) -> None:
-        attributes = _add(measure, "attributes")
-        if rows is not None:
-            _add(attributes, "divisions", DIVISIONS)
-            _add(_add(attributes, "key"), "fifths", self.sharps)
-        if self.piece.metre:
-            time = _add(attributes, "time")
-            for tag, number in zip(("beats", "beat-type"), bars.parse_metre(metre)):
-                _add(time, tag, number)
-        if rows is not None:
-            clef, low = _add(attributes, "clef"), np.median(self.piece.array["pitch"][rows]) < 60
-            _add(clef, "sign", "F" if low else "G")
-            _add(clef, "line", 4 if low else 2)
+    def _attributes(self, measure: Element, at: int) -> None:
+        keys, written = self.score.keys, self.score.bars
+        attributes = Element("attributes")
+        if not at:
+            add(attributes, "divisions", QUARTER // self.writer.tick)
+        key, metre = keys[at], written[at].metre
+        if (key != keys[at - 1]) if at else (key or self.writer.keyless_sharps):
+            signature = add(attributes, "key")
+            add(signature, "fifths", self.writer.sharps(key))
+            if key:
+                add(signature, "mode", _MODES[harmony.mode_of(key)])
+        if metre != (written[at - 1].metre if at else None):
+            time = add(attributes, "time")
+            for tag, number in zip(
+                ("beats", "beat-type"), bars.parse_metre(metre) if metre else ()
+            ):
+                add(time, tag, number)
+            if not metre:
+                add(time, "senza-misura")
+        if not at:
+            if len(self.staves) > 1:
+                add(attributes, "staves", len(self.staves))
+            for number, staff in enumerate(self.staves, 1):
+                marks.clef(attributes, staff.clef, number)
+        if len(attributes):
+            measure.append(attributes)
 
-    @staticmethod
-    def _symbol(measure: Element, text: str, offset: int) -> None:
-        chord, element = harmony.parse_chord(text), _add(measure, "harmony")
-        name, root = harmony.NAMES[chord[0] if chord else 0], _add(element, "root")
-        _add(root, "root-step", name[0])
-        if name[1:]:
-            _add(root, "root-alter", 1 if name[1] == "#" else -1)
-        kinds = {quality: kind for kind, quality in KINDS.items()}
-        _add(element, "kind", kinds[chord[1]] if chord else "none", text=chord[1] if chord else "")
-        _add(element, "offset", offset)
+    def _notes(self, measure: Element, at: int) -> None:
+        sharps, tick = self.writer.sharps(self.score.keys[at]), self.writer.tick
+        for number, staff in enumerate(self.staves, 1):
+            cell = staff.cells[at]
+            accidentals = _needing_accidentals(cell, sharps)
+            for layer, events in cell.layers.items():
+                if layer or number > 1:
+                    add(add(measure, "backup"), "duration", self.score.lengths[at] // tick)
+                waiting = deque([] if layer else cell.marks)
+                if len(events) > 1 and not any(event.heads for event in events):
+                    events = [Event(events[0].value._replace(length=self.score.lengths[at]), [])]
+                for event in events:
+                    self._marks(measure, waiting, event, number)
+                    heads: list[Head | None] = [*event.heads] or [None]
+                    for head in heads:
+                        note = add(measure, "note")
+                        self._sound(note, event, head, is_alone=len(events) == 1)
+                        add(note, "voice", (number - 1) * self.layers + layer + 1)
+                        self._look(note, event, head, number, id(head) in accidentals)
+                        if layer and head is None:
+                            note.set("print-object", "no")
+                for mark in waiting:
+                    self._mark(measure, mark._replace(offset=0), number)
 
-    def _bar(self, measure: Element, events: list[Event], voice: int) -> None:
-        start = events[0][0]
-        if voice > 1:
-            if not any(rows for _, _, rows in events):
-                return
-            _add(_add(measure, "backup"), "duration", events[-1][1] - start)
-        beat = max((p for p in bars.pulses(self.metres[start]) if p <= 1.5), default=1) * DIVISIONS
-        origin = events[-1][1] if not start and len(self.lines) > 2 else start
-        beams = [
-            (a - origin) // beat if rows and b - a in _BEAMED else None for a, b, rows in events
-        ]
-        shown: dict[int, int] = {}
-        for event, (before, own), (_, after) in zip(
-            events, pairwise([None, *beams]), pairwise([*beams, None])
-        ):
-            joins = (own is not None and own == before, own is not None and own == after)
-            beam = {(False, True): "begin", (True, True): "continue", (True, False): "end"}.get(
-                joins
-            )
-            for place, row in enumerate(event[2] or [-1]):
-                self._note(_add(measure, "note"), event, row, place > 0, voice, beam, shown)
+    def _marks(self, measure: Element, waiting: deque[Mark], event: Event, staff: int) -> None:
+        """The marks that fall during an event. A clef among them waits for the next."""
+        start, later = event.value.start, []
+        while waiting and waiting[0].offset < start + event.value.length:
+            mark = waiting.popleft()
+            if mark.kind == "clef" and mark.offset > start:
+                later.append(mark._replace(offset=0))
+            else:
+                self._mark(measure, mark._replace(offset=max(mark.offset - start, 0)), staff)
+        waiting.extendleft(reversed(later))
 
-    def _note(
-        self,
-        note: Element,
-        event: Event,
-        row: int,
-        in_chord: bool,
-        voice: int,
-        beam: str | None,
-        shown: dict[int, int],
-    ) -> None:
-        start, stop, _ = event
-        if in_chord:
-            _add(note, "chord")
-        if row in self.colours:
-            note.set("color", self.colours[row])
-        ties, accidental = [], None
-        if row < 0:
-            _add(note, "rest")
+    def _mark(self, measure: Element, mark: Mark, staff: int) -> None:
+        offset = mark.offset // self.writer.tick
+        if mark.kind == "clef":
+            marks.clef(add(measure, "attributes"), mark.value, staff)
+        elif mark.kind == "symbol":
+            marks.chord_symbol(measure, mark.value, offset)
+        elif mark.kind == "tempo":
+            self.writer.tempi.write(measure, mark.value, offset)
         else:
-            ties = ["stop"] * bool(start > self.starts[row]) + ["start"] * bool(
-                stop < self.stops[row]
-            )
-            accidental = self._pitch(_add(note, "pitch"), row, {} if "stop" in ties else shown)
-        _add(note, "duration", stop - start)
-        for tie in ties:
-            _add(note, "tie", type=tie)
-        _add(note, "voice", voice)
-        name, kind = _VALUES[stop - start]
-        _add(note, "type", name)
-        if kind == "dot":
-            _add(note, "dot")
-        if accidental and "stop" not in ties:
-            _add(note, "accidental", accidental)
-        if kind == "triplet":
-            ratio = _add(note, "time-modification")
-            _add(ratio, "actual-notes", 3)
-            _add(ratio, "normal-notes", 2)
-        if beam and not in_chord:
-            _add(note, "beam", beam, number="1")
-        marks = [("tied", tie) for tie in ties]
-        if kind == "triplet" and not in_chord:
-            marks += self._bracket(start, stop)
-        notations = _add(note, "notations") if marks else note
-        for tag, mark in marks:
-            _add(notations, tag, type=mark)
+            marks.dynamic(measure, mark.value, offset, staff)
 
-    @staticmethod
-    def _bracket(start: int, stop: int) -> list[tuple[str, str]]:
-        """A triplet opens on leaving the grid of plain values, and closes on coming back."""
-        return [("tuplet", "start")] * (start % 3 == 0) + [("tuplet", "stop")] * (stop % 3 == 0)
+    def _sound(self, note: Element, event: Event, head: Head | None, *, is_alone: bool) -> None:
+        if head is None:
+            add(note, "rest", **({"measure": "yes"} if is_alone else {}))
+        else:
+            if head is not event.heads[0]:
+                add(note, "chord")
+            octave, letter = divmod(head.position - 60, 7)
+            if octave < -4:
+                raise InputError("MusicXML cannot hold a note below C0")
+            pitch = add(note, "pitch")
+            add(pitch, "step", harmony.LETTERS[letter])
+            if head.alter:
+                add(pitch, "alter", head.alter)
+            add(pitch, "octave", octave + 4)
+        add(note, "duration", event.value.length // self.writer.tick)
+        if head is None:
+            return
+        for tie in _ties(head):
+            add(note, "tie", type=tie)
+        if self.writer.velocities:
+            note.set("dynamics", f"{self.writer.velocities[head.rows[0]] * 100 / _FORTE:.2f}")
+        colours = self.writer.colours
+        if colour := next((colours[row] for row in head.rows if row in colours), None):
+            note.set("color", colour)
 
-    def _pitch(self, element: Element, row: int, shown: dict[int, int]) -> str | None:
-        """Fill in a pitch, and return the accidental that it needs, if any."""
-        pitch, position = (int(self.piece.array[name][row]) for name in ("pitch", "morphetic"))
-        if position == UNSPELLED or abs(pitch - harmony.natural_pitch(position)) > 2:
-            position = harmony.spell(pitch, self.sharps)
-        (octave, letter), alter = divmod(position - 60, 7), pitch - harmony.natural_pitch(position)
-        _add(element, "step", harmony.LETTERS[letter])
-        _add(element, "alter", alter)
-        _add(element, "octave", octave + 4)
-        needed = shown.get(position, harmony.signature(self.sharps)[letter]) != alter
-        shown[position] = alter
-        names = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
-        return names.get(alter) if needed else None
+    def _look(
+        self, note: Element, event: Event, head: Head | None, staff: int, has_accidental: bool
+    ) -> None:
+        value = event.value
+        is_bar_rest = head is None and note[0].get("measure")
+        if not is_bar_rest:
+            add(note, "type", _TYPES[value.base])
+            for _ in range(value.dots):
+                add(note, "dot")
+        if head and has_accidental:
+            add(note, "accidental", _ACCIDENTALS[head.alter])
+        if value.ratio != (1, 1) and not is_bar_rest:
+            ratio = add(note, "time-modification")
+            add(ratio, "actual-notes", value.ratio[0])
+            add(ratio, "normal-notes", value.ratio[1])
+        if len(self.staves) > 1:
+            add(note, "staff", staff)
+        is_lowest = not is_bar_rest and (head is None or head is event.heads[0])
+        notations = Element("notations")
+        for tie in _ties(head) if head else ():
+            add(notations, "tied", type=tie)
+        if is_lowest:
+            for number, beam in enumerate(value.beams, 1):
+                add(note, "beam", beam, number=str(number))
+            self._slurs(notations, event, staff)
+            if value.opens:
+                add(notations, "tuplet", type="start")
+            if value.closes:
+                add(notations, "tuplet", type="stop")
+        if len(notations):
+            note.append(notations)
+        if is_lowest:
+            self._lyrics(note, event, staff)
+
+    def _slurs(self, notations: Element, event: Event, staff: int) -> None:
+        """A slur's number is free again once both its ends are written."""
+        for kind, slurs in (("stop", event.closes_slurs), ("start", event.opens_slurs)):
+            for slur in slurs:
+                number = self.slurs.pop((staff, slur), None)
+                if number is None:
+                    taken = set(self.slurs.values())
+                    number = min(set(range(1, _MOST_SLURS + 1)) - taken, default=0)
+                    self.slurs[staff, slur] = number
+                if number:
+                    add(notations, "slur", type=kind, number=str(number))
+
+    def _lyrics(self, note: Element, event: Event, staff: int) -> None:
+        for verse, text in event.lyrics:
+            goes_on = len(text) > 1 and text.endswith("-")
+            lyric = add(note, "lyric", number=str(verse))
+            add(lyric, "syllabic", _SYLLABIC[(staff, verse) in self.words, goes_on])
+            add(lyric, "text", text[:-1] if goes_on else text)
+            (self.words.add if goes_on else self.words.discard)((staff, verse))
 
 
-def dumps(piece: Piece, colours: Mapping[int, str] | None = None) -> bytes:
-    """A partwise score. `colours` maps rows of ``piece.notes`` to colours such as "#0072B2"."""
-    writer = _Writer(piece, colours or {})
+def _ties(head: Head) -> list[str]:
+    return [tie for tie, is_tied in (("stop", head.tied_back), ("start", head.tied_on)) if is_tied]
+
+
+def _list_part(listing: Element, staff: Staff, id: str, *, shows_name: bool) -> None:
+    entry = add(listing, "score-part", id=id)
+    add(entry, "part-name", staff.name if shows_name else "")
+    if staff.instrument is not None:
+        add(add(entry, "score-instrument", id=f"{id}-I"), "instrument-name", staff.name)
+        add(add(entry, "midi-instrument", id=f"{id}-I"), "midi-program", staff.instrument + 1)
+
+
+def dumps(
+    piece: Piece, colours: Mapping[int, str] | None = None, *, legible: bool = False
+) -> bytes:
+    """A partwise score. `colours` maps rows of ``piece.notes`` to colours such as "#0072B2".
+
+    `legible` is for showing and not for keeping: it rounds a performance's times, and gives a
+    piece without a key the signature that fits it best.
+    """
+    writer = _Writer(piece, colours or {}, legible)
+    parts = writer.score.parts
     score = Element("score-partwise", version="4.0")
-    _add(_add(score, "work"), "work-title", piece.title)
-    listing = _add(score, "part-list")
-    for place, voice in enumerate(np.unique(piece.array["voice"]).tolist()):
-        entry = _add(listing, "score-part", id=f"P{place + 1}")
-        _add(entry, "part-name", "".join(piece.voices[voice : voice + 1]))
-        rows = np.flatnonzero(piece.array["voice"] == voice)
-        writer.part(_add(score, "part", id=f"P{place + 1}"), rows, {} if place else writer.symbols)
-    return tostring(score, "UTF-8", xml_declaration=True)
+    add(add(score, "work"), "work-title", piece.title)
+    listing = add(score, "part-list")
+    for number, staves in enumerate(parts, 1):
+        _list_part(listing, staves[0], f"P{number}", shows_name=len(parts) > 1 or not legible)
+        _Part(writer, staves, is_first=number == 1).write(add(score, "part", id=f"P{number}"))
+    return (_DECLARATION + tostring(score, "unicode")).encode()

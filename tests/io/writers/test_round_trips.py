@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import musiclib as ml
 
 
-@pytest.mark.parametrize("suffix", [".mid", ".musicxml"])
+@pytest.mark.parametrize("suffix", [".abc", ".mid", ".musicxml"])
 @given(tune=melodies(), bass=st.none() | melodies(pitches=(30, 50)))
 def test_write_then_read_gives_the_same_notes(tmp_path, suffix, tune, bass):
     notes = pd.concat([tune.notes, *([bass.notes.assign(voice=1)] if bass else [])])
@@ -29,6 +29,6 @@ def test_music21_reads_what_we_write(tmp_path, ryans):
     from music21 import converter
 
     ryans[1].write(tmp_path / "tune.musicxml")
-    notes = converter.parse(tmp_path / "tune.musicxml").stripTies().flatten().notes
+    notes = converter.parse(tmp_path / "tune.musicxml").expandRepeats().stripTies().flatten().notes
     theirs = [(float(n.offset), float(n.quarterLength), n.pitch.midi) for n in notes]
     np.testing.assert_allclose(theirs, triples(ryans[1].notes), atol=1e-6)
