@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
 from typing import Any, overload
 
 import numpy as np
@@ -25,8 +27,13 @@ def as_pieces(pieces: Iterable[Piece]) -> list[Piece]:
     return found
 
 
+def _composed(name: Any) -> Any:
+    """A name with one form for each accent."""
+    return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
+
+
 class Corpus(Sequence[Piece]):
-    """Pieces in a fixed order. Index by position, id, slice, mask or list of positions.
+    """Pieces in a fixed order. Index by position, id, slice, mask, or list of positions or ids.
 
     Attributes
     ----------
@@ -45,7 +52,7 @@ class Corpus(Sequence[Piece]):
         unmatched: Any = None,
     ) -> None:
         self._pieces = as_pieces(pieces)
-        self._by_id = {piece.id: piece for piece in self._pieces}
+        self._by_id = {_composed(piece.id): piece for piece in self._pieces}
         self.skipped = pd.DataFrame(skipped, columns=["source", "cause"])
         self.motifs = pd.DataFrame(motifs, columns=MOTIF_COLUMNS)
         self.unmatched = pd.DataFrame(unmatched, columns=["row", "piece", "label"])
@@ -64,10 +71,14 @@ class Corpus(Sequence[Piece]):
         if isinstance(index, int | np.integer):
             return self._pieces[index]
         if isinstance(index, str):
-            if index not in self._by_id:
+            if _composed(index) not in self._by_id:
                 raise InputError(f"the corpus has no piece with the id {index!r}")
-            return self._by_id[index]
-        pieces = [self._pieces[row] for row in np.arange(len(self))[index]]
+            return self._by_id[_composed(index)]
+        names = [] if isinstance(index, slice) else list(index)
+        if names and all(isinstance(name, str) for name in names):
+            pieces = [self[name] for name in names]
+        else:
+            pieces = [self._pieces[row] for row in np.arange(len(self))[index]]
         motifs = self.motifs[self.motifs["piece"].isin([piece.id for piece in pieces])]
         return Corpus(
             pieces,
@@ -82,6 +93,11 @@ class Corpus(Sequence[Piece]):
         return np.array([piece.label for piece in self._pieces], dtype=object)
 
     @property
+    def groups(self) -> np.ndarray:
+        """Each piece's group, such as the work that it is a movement of, or None."""
+        return np.array([piece.group for piece in self._pieces], dtype=object)
+
+    @property
     def table(self) -> pd.DataFrame:
         """A row a piece: id, title, label, metre, n_notes, source."""
         return pd.DataFrame(
@@ -91,8 +107,22 @@ class Corpus(Sequence[Piece]):
 
     def with_labels(self, labels: Iterable[str]) -> Corpus:
         """The pieces that have one of these labels."""
-        wanted = set(labels)
-        return self[np.array([piece.label in wanted for piece in self._pieces], dtype=bool)]
+        wanted = set(map(_composed, labels))
+        return self[np.array([_composed(label) in wanted for label in self.labels], dtype=bool)]
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write the pieces as one ABC tunebook (``.abc``), numbered from ``X:1``.
+
+        >>> import tempfile
+        >>> from musiclib import read
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     Corpus([Piece.from_abc("GAB"), Piece.from_abc("cde")]).write(f"{folder}/book.abc")
+        ...     read(folder).table.id.tolist()
+        ['book#1', 'book#2']
+        """
+        from musiclib.io.writers.by_extension import write_book
+
+        write_book(self._pieces, path)
 
     def __repr__(self) -> str:
         classes = len({piece.label for piece in self._pieces} - {None})

@@ -11,12 +11,12 @@ def _name(forests: Any, kind: str) -> None:
         forest.features = tuple(names[kind])
 
 
-def name_finder_features(learned: dict[str, Any]) -> None:
+def name_finder_features(settings: dict[str, Any], learned: dict[str, Any]) -> None:
     """Mend what a `MotifFinder` has learned."""
     _name(learned.get("forests_", []), "motif candidates")
 
 
-def name_ranker_features(learned: dict[str, Any]) -> None:
+def name_ranker_features(settings: dict[str, Any], learned: dict[str, Any]) -> None:
     """Mend what a `PatternRanker` has learned."""
     if learned:
         _name(learned["forests_"].values(), "repeats")
