@@ -1,15 +1,18 @@
 """Each notebook through papermill, as DVC runs it; the time includes starting its kernel."""
 
+import os
 import subprocess
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import yaml
 
 import musiclib as ml
 from benchmarks.inputs import NOTES, SCRATCH, families, quartets, tunes
 from benchmarks.timing import Call, Job
+from musiclib.pipeline.settings import SECTIONS
 
 Settings = Callable[[int], dict[str, object]]  # a notebook's parameters for a size
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
@@ -24,16 +27,20 @@ def _papermill(notebook: str, **parameters: object) -> Call:
         {k: str(v) if isinstance(v, Path) else v for k, v in parameters.items()}
     )
     words = ["papermill", "--log-level", "ERROR", *paths, *(["-y", settings] if parameters else [])]
-    return partial(subprocess.run, words, cwd=NOTEBOOKS, check=True, capture_output=True)
+
+    def from_cold() -> None:
+        with TemporaryDirectory() as runs:
+            cold = os.environ | {"MUSICLIB_RUNS": runs}
+            subprocess.run(words, cwd=NOTEBOOKS, env=cold, check=True, capture_output=True)
+
+    return from_cold
 
 
-def _reading(count: int) -> Call:
+def _report(count: int) -> Call:
     for number, piece in enumerate(tunes(count)):
         piece.write(SCRATCH / str(count) / str(piece.label) / f"{number}.mid")
-    folder = SCRATCH / str(count)
-    return _papermill(
-        "01_corpus", path=folder, dataset=None, labels="folder", classes=None, reports=SCRATCH
-    )
+    words = ["make", "report", f"CORPUS={SCRATCH / str(count)}", "LABELS=folder", "NAME=benchmark"]
+    return partial(subprocess.run, words, cwd=NOTEBOOKS.parent, check=True, capture_output=True)
 
 
 def _stored(corpus: ml.Corpus) -> Path:
@@ -43,7 +50,7 @@ def _stored(corpus: ml.Corpus) -> Path:
 
 def _general(notebook: str, count: int) -> Call:
     corpus, settings = tunes(count), {"classes": None}
-    if notebook == "09_motifs":  # a tenth of the tunes are marked
+    if notebook == "14_motifs":  # a tenth of the tunes are marked
         corpus, settings = families(count), {}
         corpus.motifs = corpus.motifs[corpus.motifs["piece"].str.endswith("~0")]
     return _papermill(notebook, source=_stored(corpus), reports=SCRATCH, **settings)
@@ -51,7 +58,7 @@ def _general(notebook: str, count: int) -> Call:
 
 def _discover(count: int) -> Call:
     quartets(count).write(path := SCRATCH / "quartets.mid")
-    return _papermill("11_discover", path=path, reports=SCRATCH)
+    return _papermill("16_discover", path=path, reports=SCRATCH)
 
 
 def _experiment(notebook: str, unit: str, sizes: Sequence[int], settings: Settings) -> Job:
@@ -75,26 +82,49 @@ def _marked(count: int) -> dict[str, object]:
     return {"sources": [f"planted-short:{count // 10}"], "songs": _stored(families(count))}
 
 
-def _executed(count: int) -> dict[str, object]:
-    _reading(count)()
-    _general("02_classify", count)()
-    return {"folder": SCRATCH, "page_path": SCRATCH / "report.html"}
+def _trained(notebook: str, settings: Settings) -> Settings:
+    """The parameters of the notebook that scores what another has trained."""
+
+    def parameters(count: int) -> dict[str, object]:
+        _papermill(notebook, **settings(count), output=SCRATCH / notebook)()
+        return {"trained": SCRATCH / notebook}
+
+    return parameters
 
 
+def _scerri_data(count: int) -> dict[str, object]:
+    _papermill("34_scerri_data", **_families(count), files=count, output=SCRATCH / "scerri")()
+    return {"data": SCRATCH / "scerri"}
+
+
+def _scerri(count: int) -> dict[str, object]:
+    return _trained("35_scerri_training", _scerri_data)(count) | {"data": SCRATCH / "scerri"}
+
+
+def _essen(count: int) -> dict[str, object]:
+    return {"group": _ESSEN[count]}
+
+
+_DUARTE = _airs(pairs=[["compound", "short"]])
+_TUNING = _airs(main_tunes=None, test_tunes=None)
+_ON_TUNES: dict[str, Settings] = {
+    "22_motif_finder": _families,
+    "23_search_scores": _families,
+    "25_discovery_scores": _marked,
+    "30_duarte_training": _DUARTE,
+    "31_duarte": _trained("30_duarte_training", _DUARTE),
+    "32_duarte_tuning_training": _TUNING,
+    "33_duarte_tuning": _trained("32_duarte_tuning_training", _TUNING),
+    "35_scerri_training": _scerri_data,
+    "36_scerri": _scerri,
+}
+_COMPOSERS = "20_note_composer_training"
 JOBS = [
-    Job("Stage 01_corpus", "tunes", _TUNES, _reading),
-    *(
-        Job(f"Stage {name}", "tunes", _TUNES, partial(_general, name))
-        for name in ("02_classify", "03_compose", "09_motifs", "12_distinctive", "14_relatives")
-    ),
-    Job("Stage 11_discover", "notes", NOTES, _discover),
-    _experiment("04_duarte", "tunes", _FEW_TUNES, _airs(pairs=[["compound", "short"]])),
-    _experiment("05_duarte_tuning", "tunes", _FEW_TUNES, _airs(main_tunes=None, test_tunes=None)),
-    _experiment("06_note_composer", "Essen songs", [*_ESSEN], lambda n: {"group": _ESSEN[n]}),
-    _experiment("07_scerri", "tunes", _FEW_TUNES, lambda n: _families(n) | {"files": n}),
-    _experiment("08_motif_finder", "tunes", _FEW_TUNES, _families),
-    _experiment("10_ranker", "generated pieces", (8, 20, 200), _planted),
-    _experiment("13_discovery_scores", "tunes", _FEW_TUNES, _marked),
-    _experiment("15_search_scores", "tunes", _FEW_TUNES, _families),
-    _experiment("20_report", "tunes", _FEW_TUNES, _executed),
+    Job("Stages of `make report`", "tunes", _TUNES, _report),
+    *(Job(f"Stage {name}", "tunes", _TUNES, partial(_general, name)) for name in SECTIONS.values()),
+    Job("Stage 16_discover", "notes", NOTES, _discover),
+    _experiment(_COMPOSERS, "Essen songs", [*_ESSEN], _essen),
+    _experiment("21_note_composer", "Essen songs", [*_ESSEN], _trained(_COMPOSERS, _essen)),
+    _experiment("24_ranker", "generated pieces", (8, 20, 200), _planted),
+    *(_experiment(name, "tunes", _FEW_TUNES, settings) for name, settings in _ON_TUNES.items()),
 ]

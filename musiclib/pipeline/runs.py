@@ -17,6 +17,7 @@ from musiclib import parallel
 from musiclib.io.store.model_file import load, save
 from musiclib.models.learning.estimator import Estimator
 from musiclib.music.corpus import Corpus
+from musiclib.music.notation import Notation
 from musiclib.music.piece import Piece
 from musiclib.pipeline.code import digest, files_behind
 
@@ -42,10 +43,22 @@ def runs_folder() -> Path:
     return folder if os.access(nearest, os.W_OK) else Path("data/runs").absolute()
 
 
+def _bare(piece: Piece) -> Piece:
+    """A piece with nothing that a model does not hear, so that a mended title retrains nothing."""
+    return replace(
+        piece,
+        title="",
+        label=None,
+        source="",
+        voices=(),
+        melody_voice=int(piece.line["voice"][0]),
+        notation=Notation(bars=piece.notation.bars, order=piece.notation.order),
+    )
+
+
 def _heard(argument: Any) -> Any:
-    """Pieces with nothing that a model does not hear, so that a mended title retrains nothing."""
     if isinstance(argument, Corpus | list) and all(isinstance(item, Piece) for item in argument):
-        return [replace(piece, title="", label=None, source="") for piece in argument]
+        return [_bare(piece) for piece in argument]
     return argument
 
 
