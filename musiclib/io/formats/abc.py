@@ -20,7 +20,7 @@ _TEXT_BLOCK = re.compile(
 )
 _NOT_MUSIC = re.compile(rf'"[^"]*"|{DECORATION}|\[[A-Za-z]:[^\[\]]*\]')
 _WORD_LETTER = re.compile(r"[h-jl-tw]")
-_FOR_EVERY_TUNE = ("M:", "L:", "R:", "U:", "I:", "%%")
+_FOR_EVERY_TUNE = re.compile(r"[MLRU]:|(?:I:|%%)\s*(?:propagate|MIDI\s+(?:transpose|program))")
 
 
 def _lines(text: str) -> list[str]:
@@ -66,7 +66,7 @@ def split(text: str) -> Iterator[tuple[str, list[str]]]:
             if has_key or number is not None:
                 yield number or "", defaults + lines
             else:
-                defaults = [kept for kept in lines if kept.startswith(_FOR_EVERY_TUNE)]
+                defaults = list(filter(_FOR_EVERY_TUNE.match, lines))
                 check_limit(len(defaults), 1000, "fields in the file's header")
             number = _COMMENT.sub("", line.partition(":")[2]).strip() if tag == "X" else ""
             lines, pending, has_key, after_blank = [], [], False, False

@@ -10,8 +10,8 @@ from musiclib.music.bars import parse_metre
 from musiclib.music.errors import MAX_PLAYED_BARS, InputError, check_limit
 
 _KEY = re.compile(
-    r"([A-Ga-g][#b♯♭]?)n?\s*((?i:maj|ion|lyd|mix|dor|min|aeo|phr|loc)[a-zA-Z]*|[mM](?![a-z=]))?"
-    r"(?![A-Za-z])"
+    r"([A-Ga-g][#b♯♭]?)n?(?:(?=\s+m=)|\s*"
+    r"((?i:maj|ion|lyd|mix|dor|min|aeo|phr|loc)[a-zA-Z]*|[mM](?![a-z]))?)(?![A-Za-z])"
 )
 _GERMAN_KEYS = {"H": "B", "Hm": "Bm", "Es": "Eb", "As": "Ab"}
 _CLEFS = {"treble": "G2", "bass": "F4", "baritone": "F3", "tenor": "C4", "alto": "C3"}

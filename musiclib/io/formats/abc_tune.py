@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -21,23 +21,17 @@ _INLINE_FIELD = re.compile(r"\[([A-Za-z]):([^\[\]|]*\|?)\]")
 _PROGRAM = re.compile(r"MIDI\s*=?\s*program\s+(?:[0-9]{1,2}\s+)?([0-9]{1,3})\b", re.I)
 _SMALL_NUMBER = re.compile(r"[+-]?[0-9]{1,2}")
 _MAX_VOICES = 1000
+_MOST_SHARED_PARTS = 100
 
 
-def _share_parts(staves: Sequence[Sequence[Bar]]) -> None:
-    """A part that starts in one voice starts then in all that do not name it themselves."""
-    starts = [list(accumulate((bar.length for bar in bars), initial=0.0)) for bars in staves]
-    times: dict[str, float] = {}
-    for bars, own in zip(staves, starts):
-        for bar, time in zip(bars, own):
-            if bar.part:
-                times.setdefault(bar.part, time)
-    check_limit(len(times) * len(staves), MAX_NOTES, "parts in all voices")
-    for bars, own in zip(staves, starts):
-        named = {bar.part for bar in bars}
-        for part, time in times.items():
-            at = bisect_left(own, time - EPSILON)
-            if part not in named and at < len(bars):
-                bars[at].part = bars[at].part or part
+def _share_parts(bars: Sequence[Bar], times: Mapping[str, float]) -> None:
+    """Start each part in a voice that does not name it, at the time that another voice does."""
+    starts = list(accumulate((bar.length for bar in bars), initial=0.0))
+    named = {bar.part for bar in bars}
+    for part, time in times.items():
+        at = bisect_left(starts, time - EPSILON)
+        if part not in named and at < len(bars):
+            bars[at].part = bars[at].part or part
 
 
 class Tune:
@@ -49,6 +43,7 @@ class Tune:
         self.voices: dict[str, Voice] = {}
         self.voice = Voice(0, self.header)
         self.texts: dict[str, str] = {}
+        self.part_starts: dict[str, float] = {}
         self.in_body = False
         self.signs = 0
 
@@ -75,13 +70,18 @@ class Tune:
         elif not self.in_body or tag not in "PQw":
             self.texts.setdefault(tag, value)
         elif tag == "P":
-            self.voice.start_part(value)
+            self._part(value)
         elif tag == "Q":
             self.voice.set_tempo(fields.tempo(value, settings.unit))
         else:
             self._count(self.voice.sing(value) // 10)
         if self.in_body and tag in "MKVI":
             self.voice.apply_settings()
+
+    def _part(self, name: str) -> None:
+        self.voice.start_part(name)
+        if name not in self.part_starts and len(self.part_starts) < _MOST_SHARED_PARTS:
+            self.part_starts[name] = sum(bar.length for bar in self.voice.bars)
 
     def _key(self, value: str) -> None:
         settings = self.settings
@@ -182,8 +182,8 @@ class Tune:
         voices = self.voices or {"": self.voice}
         pitched = [voice for voice in voices.values() if not voice.drums]
         staves = [voice.finish() for voice in pitched]
-        if len(staves) > 1:
-            _share_parts(staves)
+        for bars in staves if len(voices) > 1 else ():
+            _share_parts(bars, self.part_starts)
         unfold = partial(playing_order, parts=fields.part_order(self.texts.get("P", "")))
         return assemble(
             staves,

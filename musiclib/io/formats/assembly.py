@@ -11,8 +11,9 @@ import numpy as np
 from musiclib.io.formats import page
 from musiclib.io.formats.page import Bar, Direction, SlurEnd, Symbol
 from musiclib.io.formats.ties import merge_ties
-from musiclib.music.bars import TICKS, exact, grid_details, grid_from_bars
+from musiclib.music.bars import TICKS, bar_length, exact, grid_details, grid_from_bars
 from musiclib.music.errors import MAX_NOTES, MAX_PLAYED_BARS, MAX_QUARTERS, check_limit
+from musiclib.music.harmony import parse_key
 from musiclib.music.notation import (
     Clef,
     Dynamic,
@@ -71,14 +72,15 @@ class _Staff:
 
 def _changes(marks: list[Any], opening: object = None) -> tuple[Any, ...]:
     """The settings that change something. Of several at one time, the last counts."""
-    latest = {mark[:-1]: mark for mark in marks}
-    in_force: dict[object, object] = {}
+    latest = {(mark.time, getattr(mark, "voice", 0)): mark for mark in marks}
+    in_force: dict[int, object] = {}
     changes = []
-    for mark in latest.values():
-        _, *whose, value = mark
-        if value != in_force.get(tuple(whose), opening):
+    for (_, voice), mark in latest.items():
+        *_, stated = mark
+        value = parse_key(stated) if isinstance(mark, KeyChange) else stated
+        if value != in_force.get(voice, opening):
             changes.append(mark)
-        in_force[tuple(whose)] = value
+        in_force[voice] = value
     return tuple(changes)
 
 
@@ -166,13 +168,15 @@ def assemble(
         in_all += len(played[-1].order)
         check_limit(in_all, 10 * MAX_PLAYED_BARS, "bars in all voices")
     notes, marks = _note_rows(played, parts), _played_marks(played)
-    has_bar_lines = len(written) > 1 or bool(written[0].metre) or len(order) > 1
+    first = written[0]
+    is_one_bar = first.metre is not None and first.length <= bar_length(first.metre)
+    has_bar_lines = len(written) > 1 or len(order) > 1 or is_one_bar
     notation = Notation(
         parts=tuple(parts),
         bars=written if has_bar_lines else (),
         order=tuple(order) if has_bar_lines else (),
         tempi=_changes(marks[Tempo]),
-        key_changes=_changes(marks[KeyChange], key),
+        key_changes=_changes(marks[KeyChange], key and parse_key(key)),
         clefs=_changes(marks[Clef]),
         dynamics=tuple(dict.fromkeys(marks[Dynamic])),
         lyrics=tuple(dict.fromkeys(marks[Syllable])),

@@ -97,10 +97,10 @@ class _Score:
                 spines[-1].free_at = max(spines[-1].free_at, spine.free_at)
             elif token != "*-":
                 spines.append(spine)
-            if token == _KERN and spine.kind != _KERN:
+            if token == _KERN and not spine.kind:
                 self.players.append(_Player())
                 self._declare(spine, token, len(self.players) - 1)
-            elif token.startswith("**"):
+            elif token.startswith("**") and not spine.kind:
                 self._declare(spine, token, spine.voice)
             elif spine.kind == _KERN and len(token) > 2:
                 self._interpret(spine, token[1:])

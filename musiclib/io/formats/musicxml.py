@@ -281,6 +281,7 @@ def read(data: bytes, *, repeats: bool) -> Piece:
     """One piece, from the bytes of an uncompressed file."""
     check_matches(rb"<pitch>", data, MAX_NOTES, "notes in a piece")
     check_matches(rb"<measure[\s/>]", data, MAX_PLAYED_BARS, "measures in all parts")
+    check_matches(rb"<part[\s/>]", data, MAX_PLAYED_BARS, "measures in all parts")
     root, notes = _document(_text(data))
     listed = {part.get("id"): part for part in root.findall("part-list/score-part")}
     readers: list[PartReader] = []

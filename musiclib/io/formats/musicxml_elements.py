@@ -142,6 +142,7 @@ def note(contents: str, is_printed: bool) -> WrittenNote:
         raise InputError(f"a note has the duration {duration:g}")
     head = _head(element) if duration else None
     rest = element.find("rest")
+    is_printed &= not element.findtext("notehead") == element.findtext("stem") == "none"
     return WrittenNote(
         duration,
         element.find("chord") is not None,

@@ -164,7 +164,8 @@ def place_directions(bars: Sequence[Bar], found: Sequence[tuple[int, Direction]]
     for _, direction in found:
         voice = first_voice.get(direction.sign, direction.voice)
         first_voice[direction.sign] = min(voice, direction.voice)
-    found = [(at, mark) for at, mark in found if mark.voice == first_voice[mark.sign]]
+    kept = {(at, mark.sign): mark for at, mark in found if mark.voice == first_voice[mark.sign]}
+    found = [(at, mark) for (at, _), mark in kept.items()]
     last_jump = max((index for index, mark in found if mark.sign in JUMPS), default=-1)
     has_jumped = False
     for index, (time, _, sign) in sorted(found, key=lambda at: (at[0], at[1].sign not in JUMPS)):
@@ -181,26 +182,34 @@ def place_directions(bars: Sequence[Bar], found: Sequence[tuple[int, Direction]]
             bars[index].signs |= {sign}
 
 
+def _is_pickup(bars: Sequence[Bar], index: int, missing: float) -> bool:
+    """Whether a short bar leads into a section, and is not the first half of a bar."""
+    if index + 1 == len(bars):
+        return False
+    bar, following = bars[index], bars[index + 1]
+    is_completed = abs(following.length - missing) < EPSILON
+    if index == 0:
+        return not (is_completed and following.endings)
+    starts_section = bar.opens or "section" in bar.signs or bars[index - 1].plays > 1
+    return starts_section and bar.plays == 1 and not is_completed
+
+
 def _leads(bars: Sequence[Bar]) -> list[float]:
     """How far into a full bar each starts: a short bar may be a pickup, or the end of a cut one."""
     leads = [0.0] * len(bars)
     before_endings = 0
     for index, bar in enumerate(bars):
-        if 1 in bar.endings and bar.endings != bars[index - 1].endings:
+        starts_ending = bar.endings and index and bar.endings != bars[index - 1].endings
+        if starts_ending and 1 in bar.endings:
             before_endings = index - 1
         missing = bar_length(bar.metre) - bar.length if bar.metre else 0.0
         if missing < EPSILON:
             continue
-        starts_ending = bar.endings and bar.endings != bars[index - 1].endings
         previous = before_endings if starts_ending else index - 1
         so_far = leads[previous] + bars[previous].length
-        starts_section = bar.opens or "section" in bar.signs or bars[previous].plays > 1
-        is_pickup = (index == 0 or starts_section) and index + 1 < len(bars) and not starts_ending
-        if index and abs(so_far - missing) < EPSILON:
-            leads[index] = missing
-        elif index and starts_ending and so_far < missing:
-            leads[index] = so_far
-        elif is_pickup and (index == 0 or bar.plays == 1):
+        if starts_ending:
+            leads[index] = so_far if so_far < missing + EPSILON else 0.0
+        elif (index and abs(so_far - missing) < EPSILON) or _is_pickup(bars, index, missing):
             leads[index] = missing
     return leads
 
