@@ -7,6 +7,8 @@ of the object's constructor and its learned attributes. Objects inside it have h
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from musiclib.io.store.schema import FORMAT_VERSION
 from musiclib.io.store.version_1_features import name_finder_features, name_ranker_features
 from musiclib.music.notation import Notation
@@ -20,10 +22,17 @@ def _piece_from_1(settings: Values, learned: Values) -> None:
     settings.update(melody_is_top_line=True, harmony_is_accompaniment=True)
 
 
+def _finder_from_1(settings: Values, learned: Values) -> None:
+    """Version 1 trusted every marked motif fully."""
+    name_finder_features(settings, learned)
+    if learned:
+        learned["trust_"] = np.ones(len(learned["motifs_"]))
+
+
 # By the version that the step starts from, and then by the name of the class.
 _STEPS: dict[int, dict[str, Callable[[Values, Values], None]]] = {
     1: {
-        "MotifFinder": name_finder_features,
+        "MotifFinder": _finder_from_1,
         "PatternRanker": name_ranker_features,
         "Piece": _piece_from_1,
     },

@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from musiclib.models.learning.boosted_trees import Forest
 from musiclib.models.learning.estimator import Estimator, check_fitted
+from musiclib.models.motifs.agreement import trust_in_motifs
 from musiclib.models.motifs.transfer import EVIDENCE, candidates
 from musiclib.models.relatives.alignment import Tunes, shifted
 from musiclib.models.relatives.tune_index import TuneIndex
@@ -37,7 +38,9 @@ class MotifFinder(Estimator):
 
     A song is aligned with its nearest examples, whose motifs are carried over as candidates.
     Boosted trees, trained by treating each example as a new song, then score the candidates;
-    with too few related examples for that, a fixed rule does.
+    with too few related examples for that, a fixed rule does. A motif whose marks are few,
+    or no more alike than any other passages, is found with less confidence or not at all:
+    `trust_` has the greatest confidence for each of `motifs_`.
 
     Parameters
     ----------
@@ -66,6 +69,7 @@ class MotifFinder(Estimator):
         number = {motif: at for at, motif in enumerate(self.motifs_)}
         self.marks_ = [np.array([(number[motif], *span) for motif, *span in own]) for own in spans]
         self.index_ = TuneIndex().fit(examples)
+        self.trust_ = trust_in_motifs(self.index_.tunes_, self.marks_)
         self._learn_scoring()
         return self
 
@@ -120,6 +124,7 @@ class MotifFinder(Estimator):
         """Start, end, motif and confidence of each occurrence."""
         spans, evidence = self._candidates(melody, rows, similarity, shifts)
         confidence, merit = self._score(evidence)
+        confidence = np.minimum(confidence, self.trust_[spans[:, 0]])
         taken, found = np.zeros(len(melody), bool), []
         least = np.clip(confidence.max(initial=0), self.threshold / 2, self.threshold)
         for at in np.argsort(-merit, kind="stable"):

@@ -1,5 +1,6 @@
 """The finder of marked motifs."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import melody_of, needs_downloads
@@ -51,3 +52,19 @@ def test_the_finder_on_a_fold_of_real_songs():
     found = ml.MotifFinder().fit(training, training.motifs).predict(test)
     assert occurrence_f1(test.motifs, found) > 0.9
     assert abs(found.confidence.mean() - matched(test.motifs, found).mean()) < 0.05
+
+
+def test_marks_with_little_in_common_give_little_confidence(families):
+    rng, examples, best = np.random.default_rng(0), families[[0, 8, 16]], []
+    for _ in range(10):
+        starts = [rng.integers(len(piece.line) - 6) for piece in examples]
+        marks = table(*[(piece.id, "a", at, at + 5) for piece, at in zip(examples, starts)])
+        found = ml.MotifFinder().fit(examples, marks).predict(families[:24])
+        best.append(max(found.confidence, default=0))
+    assert np.median(best) < 0.3 and np.mean(np.array(best) >= 0.9) <= 0.1
+
+
+def test_confidence_grows_with_marks_that_agree(families):
+    one, four = (ml.MotifFinder().fit(own, own.motifs) for own in (families[:1], families[:4]))
+    assert one.predict(families[4:8]).confidence.max() < 0.9
+    assert four.predict(families[4:8]).confidence.max() > 0.9
