@@ -119,12 +119,32 @@ def _choral() -> Corpus:
     return Corpus(piece for corpus in by_composer.values() for piece in corpus)
 
 
+def _accompanied() -> Corpus:
+    """Music of four kinds whose first voice or staff has the tune, for the most part."""
+    kinds = {
+        "song": "beach/* handel/*/* johnson_j_r/* schubert/* schumann_robert/dichter* webern/*",
+        "piano": "chopin/* cpebach/* joplin/* mozart/k545/* schumann_clara/polonaise* verdi/*",
+        "quartet": "schumann_robert/opus41no1/*",
+        "duet": "airdsAirs/* miscFolk/*",
+    }
+    root, pieces = bundled_folder(), []
+    for kind, patterns in kinds.items():
+        files = sorted(file for pattern in patterns.split() for file in root.glob(pattern))
+        scores = [file for file in files if file.suffix != ".mus"]
+        for piece in _relative(read(scores), root):
+            if len(set(piece.array["voice"])) > 1:
+                piece.label = kind
+                pieces.append(piece)
+    return Corpus(pieces)
+
+
 DATASETS: dict[str, Callable[[], Corpus]] = {
     "ryans": lambda: _bundled("ryansMammoth", "rhythm"),
     "oneills": lambda: _bundled("oneills1850", "rhythm"),
     "essen": _essen,
     "chorales": _bach_chorales,
     "choral": _choral,
+    "accompanied": _accompanied,
     "nottingham": _nottingham,
     "mtc-ann": _mtc_ann,
     "jkupdd": _jkupdd,
@@ -138,10 +158,11 @@ DATASETS: dict[str, Callable[[], Corpus]] = {
 
 
 def load_dataset(name: str) -> Corpus:
-    """A named corpus. The first five ship inside music21; the others are downloaded once.
+    """A named corpus. The first six ship inside music21; the others are downloaded once.
 
     ``ryans`` and ``oneills`` are labelled by tune type, ``essen`` by source group,
     ``nottingham`` by category, ``mtc-ann`` by tune family and ``jkupdd`` by texture.
+    ``accompanied`` is labelled by kind: song, piano, quartet or duet.
     ``choral``, ``quartets`` and ``josquin-larue`` are labelled by composer, ``pianist8`` by
     pianist and ``emopia`` by emotion. ``chorales``, ``bps-motif`` and ``pop909`` have no labels.
     Where pieces are movements of a work or clips of a recording, that is their ``group``.
