@@ -61,7 +61,7 @@ def _of_notes(notes: Melodies, viewpoint: str) -> np.ndarray:
 
 def _of_chords(piece: Piece, tonic: int) -> list[tuple[int, int, int]]:
     """`CHORD_VIEWPOINTS` at each change of chord."""
-    chords = [chord for chord, _ in groupby(harmony.progression(c[2] for c in piece.chords))]
+    chords = [chord for chord, _ in groupby(piece.progression)]
     return [
         (
             (root - before[0] + 5) % 12 - 5 if before else _MISSING,

@@ -5,7 +5,6 @@ number of semitones and a number of staff *steps*: a major second up is (2, 1).
 """
 
 import re
-from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -121,12 +120,22 @@ def major_sharps(tonic: int) -> int:
     return (tonic * 7 + 5) % 12 - 5
 
 
-def likely_sharps(pitches: np.ndarray) -> int:
-    """The key signature, from five flats up, under which fewest pitches need an accidental."""
-    counts = np.bincount(pitches % 12, minlength=12)
+def written_fifths(notes: np.ndarray) -> np.ndarray:
+    """Each note's place on the line of fifths; NaN if it is unspelled, or past a double sign."""
+    fifths = 7 * (notes["pitch"] - 60) - 12 * (notes["morphetic"] - 60)
+    return np.where((fifths >= -15) & (fifths <= 19) & (notes["morphetic"] >= 0), fifths, np.nan)
+
+
+def likely_sharps(notes: np.ndarray) -> int:
+    """The key signature under which fewest notes need an accidental."""
+    counts = np.bincount(notes["pitch"] % 12, minlength=12)
     signatures = np.array(sorted(range(-5, 7), key=abs))
     scales = (7 * signatures[:, None] + NATURALS) % 12
-    return int(signatures[counts[scales].sum(axis=1).argmax()])
+    sharps = int(signatures[counts[scales].sum(axis=1).argmax()])
+    fifths = written_fifths(notes)
+    if np.isnan(fifths).all():
+        return sharps
+    return sharps + 12 * round((np.nanmean(fifths) - 2 - sharps) / 12)  # Gb, say, and not F#
 
 
 def signature(sharps: int) -> list[int]:
@@ -317,16 +326,11 @@ def chord_tones(symbol: str) -> tuple[int, ...]:
     return chord.pitch_classes if chord else ()
 
 
-def progression(chords: Iterable[tuple[int, ...]]) -> list[tuple[int, str]]:
-    """The root and quality of each set of pitch classes that has a name."""
-    return [chord for tones in chords if (chord := parse_chord(name_chord(tones) or ""))]
-
-
 @cache
-def name_chord(tones: tuple[int, ...]) -> str | None:
-    """The symbol for a set of pitch classes, trying the roots in the order given."""
+def root_and_quality(tones: tuple[int, ...]) -> tuple[int, str] | None:
+    """The first of `QUALITIES` that has just these pitch classes, trying the roots in order."""
     for quality, steps in QUALITIES.items():
         for root in tones:
             if {(tone - root) % 12 for tone in tones} == set(steps):
-                return NAMES[root] + quality
+                return root, quality
     return None

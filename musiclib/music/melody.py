@@ -1,13 +1,40 @@
-"""Finding the tune among the notes of a piece."""
+"""Finding the tune among the notes of a piece: first its voice, and then its notes.
 
+`notebooks/26_melody.ipynb` fits the weights, and measures how often they are right.
+"""
+
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
+from musiclib.music.melody_cues import STRUCK_TOGETHER, note_cues, pace, voice_cues
+from musiclib.music.melody_network import Network, Weights
+from musiclib.music.notation import Syllable
+
 TOGETHER = 0.04  # quarter notes within which a player's notes count as one chord
-_LEADS = re.compile(r"\b(melod\w*|lead|vocals?|voice|tune|sopran\w*|cantus)\b(?! ?\d)", re.I)
-_ACCOMPANIES = re.compile(r"\b(chords?|accomp\w*|harmony|backing|drone|pad|left|lh)\b", re.I)
+WEIGHTS_FILE = Path(__file__).with_name("melody_weights.npz")
+_NEARLY_ONE_LINE = 0.8  # the share of a voice's notes on its top line
+_LEAST_TUNE = 0.3  # a tune has at least this many notes for each of the top line
+_THRESHOLD = -0.3  # in log-odds; F1 is best served by chances of a little under a half
+# What a voice's name or lyrics add to the network's opinion of it, which lies between -1 and 1.
+_NAMES = {
+    re.compile(r"\b(melod\w*|tune)\b(?! ?\d)", re.I): 1.9,
+    re.compile(r"\b(lead|vocals?|voice|sopran\w*|cantus)\b(?! ?\d)", re.I): 1.2,
+    re.compile(r"\b(chords?|accomp\w*|harmony|backing|drone|pad|left|lh|counter)\b", re.I): -1.9,
+}
+_LYRICS = 2.0
+
+
+def is_one_line(notes: np.ndarray) -> bool:
+    """Whether each note ends before the next one starts."""
+    onset = notes["onset"]
+    end = onset + notes["duration"]
+    return not ((end[:-1] > onset[1:] + 1e-6) | (onset[:-1] == onset[1:])).any()
 
 
 def top_line(notes: np.ndarray) -> np.ndarray:
@@ -16,11 +43,10 @@ def top_line(notes: np.ndarray) -> np.ndarray:
     That is the top of each chord, less notes that start under a held melody note, and less
     an accompaniment that carries on far below while the melody rests.
     """
+    if is_one_line(notes):
+        return np.arange(len(notes))
     onset, pitch = notes["onset"], notes["pitch"]
     end = onset + notes["duration"]
-    overlaps = (end[:-1] > onset[1:] + 1e-6) | (onset[:-1] == onset[1:])
-    if not overlaps.any():
-        return np.arange(len(notes))
     starts, ends, pitches = onset.tolist(), end.tolist(), pitch.tolist()
     line, covered = [0], []
     for row in range(1, len(notes)):
@@ -45,36 +71,61 @@ def top_line(notes: np.ndarray) -> np.ndarray:
     return rows[pitch[rows] >= floor]
 
 
-def choose_voice(notes: np.ndarray, names: Sequence[str] = ()) -> int:
+def paced_top_line(notes: np.ndarray) -> np.ndarray:
+    """The `top_line` of the notes as if they moved in quavers, whatever their written values."""
+    if is_one_line(notes):
+        return np.arange(len(notes))
+    paced, unit = notes.copy(), 2 * pace(notes)
+    paced["onset"] /= unit
+    paced["duration"] /= unit
+    return top_line(paced)
+
+
+def is_nearly_all(top: np.ndarray, notes: np.ndarray) -> bool:
+    """Whether the notes are just their top line, but for a few double stops or overlaps."""
+    return len(top) >= _NEARLY_ONE_LINE * len(notes)
+
+
+@cache
+def shipped_weights() -> Weights:
+    """The weights that come with the library."""
+    return Weights.load(WEIGHTS_FILE)
+
+
+def choose_voice(
+    notes: np.ndarray,
+    names: Sequence[str] = (),
+    lyrics: Sequence[Syllable] = (),
+    network: Network | None = None,
+) -> int:
     """The voice that is most like a tune.
 
-    A tune is one note at a time, moves mostly by step, is varied, sounds for much of the
-    piece and tends to lie highest. A name such as "Melody" or "Chords" settles close cases.
+    A name such as "Melody" or "Chords" is a strong sign, and so are lyrics, unless they are a
+    stray word or figures.
     """
-    voices = np.unique(notes["voice"]).tolist()
+    voices, sizes = np.unique(notes["voice"], return_counts=True)
     if len(voices) == 1:
-        return voices[0]
-    span = max(float(notes["onset"][-1] + notes["duration"][-1] - notes["onset"][0]), 1e-6)
-    scores, heights = np.zeros(len(voices)), np.zeros(len(voices))
-    for index, voice in enumerate(voices):
-        own = notes[notes["voice"] == voice]
-        tops = own[np.diff(own["onset"], append=np.inf) > TOGETHER]
-        pitch = tops["pitch"].astype(int)
-        leaps = np.abs(np.diff(pitch))
-        steps = ((leaps > 0) & (leaps <= 2)).sum() / max(len(leaps), 1)
-        figures = np.unique(pitch[:-2] * 16384 + pitch[1:-1] * 128 + pitch[2:])
+        return int(voices[0])
+    odds = (network or shipped_weights().voices).log_odds(voice_cues(notes))
+    opinion = np.tanh(odds.astype(float) / 10)
+    syllables = Counter(each.voice for each in lyrics if any(map(str.isalpha, each.text)))
+    for at, voice in enumerate(voices.tolist()):
         name = names[voice].replace("_", " ") if voice < len(names) else ""
-        heights[index] = pitch.mean()
-        scores[index] = (
-            2.5 * len(tops) / len(own)
-            + 5 * min(steps, 0.35)
-            + 2 * min(len(np.unique(pitch)), 6) / 6
-            + 1.5 * min(len(figures) / 16, 1)
-            + 5 * min(tops["duration"].sum() / span, 0.5)
-            + 2 * min(len(tops) / span, 0.6)
-            - 0.15 * max(55 - heights[index], heights[index] - 84, 0)
-            + 3 * (bool(_LEADS.search(name)) - bool(_ACCOMPANIES.search(name)))
-        )
-    scores -= 0.15 * np.minimum(heights.max() - heights, 8)
-    scores[0] += 0.3
-    return voices[int(np.argmax(scores))]
+        opinion[at] += sum(worth for words, worth in _NAMES.items() if words.search(name))
+        if syllables[voice] >= sizes[at] / 10:
+            opinion[at] += _LYRICS
+    return int(voices[np.argmax(opinion)])
+
+
+def choose_notes(notes: np.ndarray, network: Network | None = None) -> np.ndarray:
+    """The rows of one voice's notes that are most like a tune, one at a time."""
+    top = paced_top_line(notes)
+    if is_nearly_all(top, notes):
+        return top
+    odds = (network or shipped_weights().notes).log_odds(note_cues(notes, top))
+    fewest = math.ceil(_LEAST_TUNE * len(top))
+    likely = np.flatnonzero(odds >= min(_THRESHOLD, np.sort(odds)[-fewest]))
+    chord = np.cumsum(
+        np.diff(notes["onset"][likely], prepend=-np.inf) > STRUCK_TOGETHER * pace(notes)
+    )
+    return likely[np.lexsort((odds[likely], chord))[np.diff(chord, append=-1) != 0]]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from musiclib.music import bars, harmony, melody, places
+from musiclib.music import bars, harmony, melody, places, sonorities
 from musiclib.music.errors import MAX_NOTES, MAX_QUARTERS, InputError, check_limit
 from musiclib.music.notation import Notation
 
@@ -19,7 +19,7 @@ COLUMNS = ["onset", "duration", "pitch", "velocity", "voice"]
 NOTE = np.dtype([(name, "f8" if name in COLUMNS[:2] else "i4") for name in [*COLUMNS, "morphetic"]])
 UNSPELLED = -1
 VELOCITY = 80
-_CACHED = ("melody_rows", "line", "chords")
+_CACHED = ("melody_rows", "line", "_harmony", "chords")
 
 
 def note_array(
@@ -171,11 +171,12 @@ class Piece:
         voice = self.melody_voice
         is_silent = voice in range(len(self.voices)) and voice not in self.array["voice"]
         if voice is None or is_silent:  # the tune's voice may rest throughout an excerpt
-            voice = melody.choose_voice(self.array, self.voices)
+            voice = melody.choose_voice(self.array, self.voices, self.notation.lyrics)
         else:
             voice = self.find_voice(voice)
         rows = np.flatnonzero(self.array["voice"] == voice)
-        return rows[melody.top_line(self.array[rows])]
+        choose = melody.top_line if self.melody_is_top_line else melody.choose_notes
+        return rows[choose(self.array[rows])]
 
     @cached_property
     def line(self) -> np.ndarray:
@@ -218,7 +219,7 @@ class Piece:
         """The opening key signature, with flats below 0; without a key, the one that fits best."""
         if self.key:
             return harmony.parse_key(self.key)[1]
-        return harmony.likely_sharps(self.array["pitch"])
+        return harmony.likely_sharps(self.array)
 
     @property
     def grid(self) -> bars.Grid:
@@ -226,39 +227,45 @@ class Piece:
         return [(self.pickup, self.metre), *self.bar_changes] if self.metre else []
 
     @cached_property
-    def chords(self) -> list[tuple[float, float, tuple[int, ...]]]:
-        """The harmony as ``(onset, duration, pitch classes)``, the root or bass first.
-
-        It comes from the chord symbols, or else from the notes outside the melody.
-        """
+    def _harmony(self) -> list[sonorities.Chord]:
+        notes = self.array
         if self.symbols:
-            ends = [onset for onset, _ in self.symbols[1:]] + [self.end]
-            spans = [
-                (t, end - t, harmony.chord_tones(s)) for (t, s), end in zip(self.symbols, ends)
-            ]
-            return [span for span in spans if span[1] > 0 and span[2]]
-        rest = np.delete(self.array, self.melody_rows)
-        onsets, firsts = np.unique(rest["onset"], return_index=True)
-        notes = list(zip(rest["pitch"].tolist(), (rest["onset"] + rest["duration"]).tolist()))
-        chords = []
-        sounding: list[tuple[int, float]] = []
-        for onset, following, first, last in zip(
-            onsets.tolist(), [*onsets[1:].tolist(), np.inf], firsts, [*firsts[1:], len(rest)]
-        ):
-            sounding = [note for note in sounding if note[1] > onset + 0.02] + notes[first:last]
-            tones = tuple(dict.fromkeys(pitch % 12 for pitch, _ in sorted(sounding)))
-            if len(tones) > 1:
-                chords.append((onset, min(following, max(e for _, e in sounding)) - onset, tones))
-        return chords
+            return sonorities.of_symbols(self.symbols, self.end)
+        keys = sonorities.Keys(self.key, self.sharps, self.notation.key_changes)
+        if self.harmony_is_accompaniment:
+            return sonorities.of_accompaniment(np.delete(notes, self.melody_rows), keys)
+        if block_voices := sonorities.block_voices(notes):
+            tune = np.flatnonzero(notes["voice"] == self.line["voice"][0])
+            if block_voices != {self.line["voice"][0]}:
+                rest = np.delete(notes, tune[melody.paced_top_line(notes[tune])])
+                return sonorities.of_accompaniment(rest, keys)
+        return sonorities.of_all(notes, keys)
 
     @property
     def harmony(self) -> pd.DataFrame:
-        """A row a chord: onset, duration, chord (a symbol, or None), pitch_classes."""
-        written = dict(self.symbols)
-        return pd.DataFrame(
-            [(t, d, written.get(t) or harmony.name_chord(c), c) for t, d, c in self.chords],
-            columns=["onset", "duration", "chord", "pitch_classes"],
-        )
+        """A row a chord: onset, duration, chord (a symbol, or None), pitch_classes.
+
+        It comes from the chord symbols; or else from the accompaniment, if a voice has block
+        chords; or else from all that sounds.
+
+        >>> Piece.from_abc("K:A\\n[A,CE] [G,B,E] [F,A,C]").harmony.chord.tolist()
+        ['A', 'E', 'F#m']
+        """
+        return pd.DataFrame(self._harmony, columns=list(sonorities.Chord._fields))
+
+    @cached_property
+    def chords(self) -> list[tuple[float, float, tuple[int, ...]]]:
+        """The harmony as ``(onset, duration, pitch classes)``, the root or bass first."""
+        return [(each.onset, each.duration, each.pitch_classes) for each in self._harmony]
+
+    @property
+    def progression(self) -> list[tuple[int, str]]:
+        """The root's pitch class and the plain quality of each chord that has a name.
+
+        >>> Piece.from_abc('"G/B"B "D7b9"A').progression
+        [(7, ''), (2, '7')]
+        """
+        return [plain for each in self._harmony if (plain := harmony.parse_chord(each.chord or ""))]
 
     def transpose(self, semitones: int) -> Piece:
         """The same piece in another key, spelled with as few sharps or flats as may be.

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from musiclib.io.store.melody_of_version_1 import choose_voice
 from musiclib.io.store.schema import FORMAT_VERSION
 from musiclib.io.store.version_1_features import name_finder_features, name_ranker_features
 from musiclib.music.notation import Notation
@@ -20,6 +21,8 @@ def _piece_from_1(settings: Values, learned: Values) -> None:
     """A piece of a corpus file or of a model file; its notes are ``settings["array"]``."""
     settings.update(group=None, notation=Notation())
     settings.update(melody_is_top_line=True, harmony_is_accompaniment=True)
+    if settings["melody_voice"] is None and np.ptp(settings["array"]["voice"]):
+        settings["melody_voice"] = choose_voice(settings["array"], settings["voices"])
 
 
 def _finder_from_1(settings: Values, learned: Values) -> None:

@@ -18,7 +18,7 @@ def progressions(examples: Sequence[Piece]) -> list[list[Chord]]:
     """The named chords of each example that has some; none unless a third of them do."""
     found, melodies = [], Melodies(examples)
     for piece, tonic in zip(examples, melodies.tonic[melodies.first].tolist()):
-        chords = harmony.progression(tones for _, _, tones in piece.chords if len(tones) > 2)
+        chords = [(root, quality) for root, quality in piece.progression if quality != "5"]
         found.append([((root - tonic) % 12, quality) for root, quality in chords])
     found = [chords for chords in found if len(chords) > 1]
     return found if len(found) >= len(examples) / 3 else []

@@ -1,0 +1,1 @@
+"""What a single piece is like: its tonic, mode, form and melody."""
