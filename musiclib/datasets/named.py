@@ -10,8 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from musiclib.datasets.downloads import fetch
-from musiclib.io.formats import midi
+from musiclib.io.formats.midi_events import read_events
 from musiclib.io.reading import read
+from musiclib.io.writers.midi import TEMPO
 from musiclib.music.corpus import Corpus
 from musiclib.music.errors import InputError
 
@@ -180,7 +181,7 @@ def nottingham_files() -> pd.DataFrame:
     rows = {}
     with zipfile.ZipFile(fetch("nottingham") / "Nottingham.zip") as archive:
         for name in fnmatch.filter(archive.namelist(), "*.mid"):
-            tracks = midi.tracks(archive.read(name))
-            tempi = {tempo.mspq for track in tracks for tempo in track.tempos}
-            rows[Path(name).stem] = (len(tracks), tracks[0].ticks_per_quarter, len(tempi))
+            events = read_events(archive.read(name))
+            tempi = {tempo.data for tempo in events.of(TEMPO)}
+            rows[Path(name).stem] = (len(events.track_ends), events.ticks, len(tempi))
     return pd.DataFrame.from_dict(rows, "index", columns=["tracks", "resolution", "tempi"])

@@ -7,7 +7,8 @@ import pandas as pd
 
 from musiclib.datasets.downloads import fetch
 from musiclib.datasets.named import load_dataset
-from musiclib.io.formats import midi
+from musiclib.io.formats.midi_events import read_events
+from musiclib.io.formats.midi_notes import pitched_notes
 from musiclib.io.mirex import read_patterns
 from musiclib.music.errors import InputError
 from musiclib.music.pattern import Points
@@ -23,13 +24,14 @@ def _snap(points: np.ndarray, onsets: np.ndarray) -> np.ndarray:
 
 
 def _bps_patterns(folder: Path, name: str) -> list[Points]:
-    scores = midi.tracks((folder / "motif_midi" / f"{name}.mid").read_bytes())
-    tracks = [track.notes.numpy() for score in scores for track in score.tracks]
+    events = read_events((folder / "motif_midi" / f"{name}.mid").read_bytes())
+    notes = pitched_notes(events)
+    tracks = [notes.only(notes.line == line) for line in np.unique(notes.line)]
     patterns: dict[str, Points] = {}
     for row in pd.read_csv(folder / "csv_label" / f"{name}.csv").itertuples():
-        time = tracks[row.track]["time"] / scores[0].ticks_per_quarter
+        time = tracks[row.track].start / events.ticks
         inside = (time >= row.start_midi - _ROUNDING) & (time < row.end_midi - _ROUNDING)
-        points = np.c_[time + row.start - row.start_midi, tracks[row.track]["pitch"]][inside]
+        points = np.c_[time + row.start - row.start_midi, tracks[row.track].pitch][inside]
         patterns.setdefault(row.type, []).extend([points] if len(points) else [])
     return list(patterns.values())
 

@@ -146,16 +146,9 @@ _ACCENTS = np.array(
 )
 
 
-def estimate_pickup(notes: np.ndarray, metre: str) -> float:
-    """The likeliest time of the first downbeat, for notes whose file gives no bar lines.
-
-    Besides the traits of the top line, chords and loud notes speak for a strong beat. Most
-    files start on a bar line, so another place must be clearly better.
-    """
-    onsets, first, size = np.unique(notes["onset"], return_index=True, return_counts=True)
-    if len(onsets) < 6:
-        return 0.0
-    pitch = notes["pitch"][first + size - 1]
+def _top_line_accents(notes: np.ndarray, first: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """For the downbeat and the next two pulses, how much each onset speaks for falling on it."""
+    onsets, pitch = notes["onset"][first], notes["pitch"][first + size - 1]
     gaps = np.diff(onsets, append=onsets[-1] + notes["duration"][-1])
     lengths = np.clip(np.log2(gaps / np.median(gaps[:-1]) + 1e-3), -2, 2)
     into = np.diff(pitch, prepend=pitch[0])
@@ -167,12 +160,86 @@ def estimate_pickup(notes: np.ndarray, metre: str) -> float:
     traits[8, -1] = traits[9, 0] = traits[10, 1] = np.sqrt(len(onsets))
     loudness = np.maximum.reduceat(notes["velocity"], first)
     stress = size - size.mean() + (loudness - loudness.mean()) / 10
-    accents = (_ACCENTS.T @ traits + [[2], [1], [0.5]] * stress) / np.sqrt(len(onsets))
-    length = bar_length(metre)
-    phases = np.arange(0, length, min(0.25, pulses(metre)[3]))
-    fit = 1.0 * (phases == 0) - 5.1 * phases / length
-    for pulse, accent in zip(pulses(metre), accents):
-        slots = round(pulse * 48)
-        weight = np.bincount(np.round(onsets * 48).astype(int) % slots, accent, slots)
-        fit += weight[np.round(phases * 48).astype(int) % slots]
-    return float(phases[np.argmax(fit)])
+    return (_ACCENTS.T @ traits + [[2], [1], [0.5]] * stress) / np.sqrt(len(onsets))
+
+
+def _gather(
+    onsets: np.ndarray, weights: np.ndarray, pulse: float, phases: np.ndarray
+) -> np.ndarray:
+    """The weight that falls on a pulse, if it starts at each of the phases."""
+    slots = max(round(pulse * 48), 1)
+    gathered = np.bincount(np.rint(onsets * 48).astype(int) % slots, weights, slots)
+    return gathered[np.rint(phases * 48).astype(int) % slots]
+
+
+def _harmony_fit(notes: np.ndarray, length: float, phases: np.ndarray) -> np.ndarray:
+    """How well bars from each phase keep like pitch classes together; 0 for the best."""
+    bar = ((notes["onset"] - notes["onset"][0] + length + _EARLY) - phases[:, None]) // length
+    cells = 12 * (int(bar.max()) + 1)
+    cell = bar.astype(int) * 12 + notes["pitch"] % 12 + cells * np.arange(len(phases))[:, None]
+    held = np.tile(np.minimum(notes["duration"], length), len(phases))
+    sounding = np.bincount(cell.reshape(-1), held, cells * len(phases)).reshape(-1, cells)
+    unity = (sounding**2).sum(axis=1)
+    return unity / max(unity.max(), EPSILON) - 1
+
+
+def _downbeat_fit(notes: np.ndarray, metre: str, phases: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The log odds of a downbeat at each phase, and whether the notes are an arrangement's.
+
+    A tune speaks through the traits of its notes. In an arrangement, what counts most is where
+    long notes and the bass are struck, and where the harmony changes.
+    """
+    onsets, first, size = np.unique(notes["onset"], return_index=True, return_counts=True)
+    length, half = pulses(metre)[:2]
+    accents = zip(_top_line_accents(notes, first, size), pulses(metre))
+    tune = np.sum([_gather(onsets, accent, pulse, phases) for accent, pulse in accents], axis=0)
+    if len(onsets) > 0.9 * len(notes):
+        return tune, False
+
+    def share(weights: np.ndarray, pulse: float) -> np.ndarray:
+        gathered = _gather(notes["onset"], weights, pulse, phases)
+        return gathered / max(gathered.max(), EPSILON)
+
+    held = np.minimum(notes["duration"], length)
+    is_bass = np.zeros(len(notes), bool)
+    is_bass[first] = notes["pitch"][first] <= np.sort(notes["pitch"])[len(notes) // 5]
+    opening = notes[notes["onset"] < onsets[0] + 256 * length][:2000]
+    fit = 0.14 * np.clip(tune - tune[0], -15, 15)
+    fit += 3 * share(held, length) + 2.5 * share(held, half)
+    fit += 3 * share(np.where(is_bass, np.sqrt(held), 0), length)
+    return fit + 8 * _harmony_fit(opening, length, (phases - onsets[0]) % length), True
+
+
+def _phases(metre: str) -> np.ndarray:
+    return np.arange(0, bar_length(metre), min(0.25, pulses(metre)[3]))
+
+
+def estimate_pickup(notes: np.ndarray, metre: str) -> float:
+    """The time of the first downbeat, for notes whose file gives no bar lines.
+
+    Most files start on a bar line, so another place must be clearly better, and the more so the
+    longer its pickup. An arrangement's is mostly one beat; off the beat, a syncopation is likelier.
+    """
+    onsets = notes["onset"]
+    if np.count_nonzero(np.diff(onsets)) < 5:
+        return 0.0
+    phases = _phases(metre)
+    fit, is_arrangement = _downbeat_fit(notes, metre, phases)
+    late = phases / bar_length(metre)
+    if not is_arrangement:
+        return float(phases[np.argmax(fit + 1.5 * (phases == 0) - 5.1 * late)])
+    beat = min(4 / parse_metre(metre)[1], 1)
+    fit -= (3 if onsets[1] == onsets[0] else 1.5) * (phases % beat > 0)
+    fit += 0.8 * (phases == beat)
+    return float(phases[np.argmax(fit - 8 * late)])
+
+
+def estimate_downbeat(notes: np.ndarray, metre: str, offset: float) -> float:
+    """The first downbeat of notes that keep their file's beat, but `offset` after its parts."""
+    if np.count_nonzero(np.diff(notes["onset"])) < 5:
+        return 0.0
+    phases = np.arange(0, bar_length(metre), 1 / 12) + offset % (1 / 12)
+    moved = notes.copy()
+    moved["onset"] -= phases[0]
+    fit = _downbeat_fit(moved, metre, phases - phases[0])[0]
+    return float(exact(phases[np.argmax(fit)]))
