@@ -188,8 +188,9 @@ def dumps(piece: Piece) -> bytes:
     for voice, instrument in enumerate(instruments):
         port, first = divmod(slots[voice], len(_CHANNELS))
         channels = _CHANNELS[first : first + widths[voice]]
-        events = [(start, _meta(PORT, bytes([port % 128]))), *words.get(voice, [])]
+        events = [(start, _meta(PORT, bytes([port % 128])))]
         if instrument is not None:
             events += [(start, bytes([PROGRAM + each, instrument % 128])) for each in channels]
+        events += words.get(voice, [])
         chunks.append(track(events, *_presses(voices[voice], np.array(channels)[layers[voice]])))
     return b"".join(chunks)
