@@ -27,12 +27,14 @@ def _ours(piece: ml.Piece) -> Notes:
     return {(round(48 * onset), pitch) for onset, pitch in piece.array[["onset", "pitch"]].tolist()}
 
 
-def _theirs(score: Any) -> Notes:
+def _theirs(score: Any, *, unseen: bool = True) -> Notes:
     found = set()
     for part in score.parts:
         tied = set()
         for chord in part.flatten().notes:
             if isinstance(chord, harmony.Harmony) or not chord.pitches or not chord.quarterLength:
+                continue
+            if not unseen and chord.hasStyleInformation and chord.style.hideObjectOnPrint:
                 continue
             onset, end = round(48 * chord.offset), round(48 * (chord.offset + chord.quarterLength))
             for note in chord.notes if chord.isChord else [chord]:
@@ -72,6 +74,9 @@ def _score(path: Path) -> str:
     score = converter.parse(path, forceSource=True, storePickle=False)
     if ours == (theirs := _theirs(score)) or ours == _theirs(score.toSoundingPitch()):
         return "the same"
+    if ours == (printed := _theirs(score, unseen=False)):
+        return "the same but for invisible notes"
+    theirs = min(theirs, printed, key=lambda notes: len(ours ^ notes))
     if len({tuple(bar.offset for bar in part[stream.Measure]) for part in score.parts}) > 1:
         return "music21's parts drift apart"
     return "under 1% of notes differ" if len(ours ^ theirs) < len(ours) / 100 else "different"

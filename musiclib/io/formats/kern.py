@@ -1,6 +1,7 @@
 """Humdrum **kern. Each kern spine is a voice, numbered from the top staff down."""
 
 import html
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from musiclib.music.repeats import playing_order
 _KERN, _DYNAMICS, _LYRICS = "**kern", "**dynam", ("**text", "**silbe")
 _HAIRPINS = {"<": "<", ">": ">", "[": "|", "]": "|"}
 _ORDINALS = {"1st": 1, "first": 1, "2nd": 2, "second": 2, "3rd": 3, "third": 3}
+_MAX_SIGNS = 3 * MAX_NOTES
 _MAX_SPINES = 1000
 _MAX_SECTIONS = 2000
 
@@ -52,6 +54,7 @@ class _Score:
             self._declare(self.spines[-1], token, min(voice, len(self.players) - 1))
         self.bars = [Bar()]
         self.time = 0.0
+        self.in_closed_bars = 0  # notes and marks
         self.sections: list[str] = []
         self.labels: set[str] = set()
         self.in_variants: set[str] = set()  # named by other lists, such as "*>norep[A,B]"
@@ -69,6 +72,7 @@ class _Score:
     def close_bar(self) -> None:
         if self.time:
             self.bars[-1].length = self.time
+            self.in_closed_bars += len(self.bars[-1].notes) + len(self.bars[-1].marks)
             self.bars.append(Bar(self.bars[-1].metre))
             for spine in self.spines:
                 spine.free_at -= self.time
@@ -164,7 +168,7 @@ class _Score:
     def data(self, tokens: list[str]) -> None:
         """Read one line of notes, and move on to when the first of them ends."""
         time, bar = self.time, self.bars[-1]
-        now, soonest, shortest = time + EPSILON, float("inf"), None
+        now, soonest, shortest = time + EPSILON, math.inf, None
         for spine, token in zip(self.spines, tokens):
             if token == ".":
                 pass
@@ -183,7 +187,9 @@ class _Score:
                 self._beside_notes(spine, token)
             if now < spine.free_at < soonest:
                 soonest = spine.free_at
-        if shortest and soonest < float("inf"):  # a line with a grace note takes no time
+        if self.in_closed_bars + len(bar.notes) + len(bar.marks) > _MAX_SIGNS:
+            check_limit(math.inf, _MAX_SIGNS, "notes and marks")
+        if shortest and soonest < math.inf:  # a line with a grace note takes no time
             self.time = soonest
 
     def _beside_notes(self, spine: _Spine, token: str) -> None:
@@ -191,7 +197,7 @@ class _Score:
         if spine.verse and (text := html.unescape(token).lstrip("-")).strip("|%_ "):
             marks.append(Syllable(self.time, spine.voice, spine.verse, text))
         elif spine.kind == _DYNAMICS:
-            for mark in re.findall(r"[pmfsrz]+|[<>\[\]]", token):
+            for mark in re.findall(r"[pmfsrz]+|[<>\[\]]", token[:40]):
                 if mark in _HAIRPINS or page.is_dynamic(mark):
                     marks.append(Dynamic(self.time, spine.voice, _HAIRPINS.get(mark, mark)))
             if sign := page.sign_in(token):
