@@ -1,7 +1,10 @@
 """Distinctive patterns."""
 
+from dataclasses import replace
 from itertools import pairwise, product
 
+import numpy as np
+import pandas as pd
 import pytest
 from conftest import melody_of
 from hypothesis import given
@@ -67,3 +70,70 @@ def test_planted_distinctive_patterns_in_notes_and_chords():
     ) and best.p_adjusted < 0.01
     chords = ml.distinctive_patterns(own, others, viewpoints=["root_movement", "chord_quality"])
     assert {"[minor]", "[root -3]"} <= set(chords.pattern)
+
+
+def walks(count, size, seed):
+    rng = np.random.default_rng(seed)
+    steps = rng.choice([-3, -2, -1, 1, 2, 3], (count, size))
+    return [melody_of((64 + own.cumsum() % 24).tolist(), [1] * size) for own in steps]
+
+
+def significant(*arguments, **options):
+    table = ml.distinctive_patterns(*arguments, viewpoints=["interval"], **options)
+    return table[table.p_adjusted < 0.05]
+
+
+def test_length_is_not_style():
+    long, short = walks(60, 300, seed=0), walks(60, 30, seed=1)
+    table = ml.distinctive_patterns(long, short, viewpoints=["interval"])
+    best = table.loc[(table["count"] - table.anti_count).idxmax()]
+    assert best["count"] > 4 * best.anti_count + 20  # what a count of pieces would call style
+    assert table.p_adjusted.min() > 0.05
+
+
+def test_a_real_difference_shows_in_longer_pieces_and_in_shorter():
+    def signed(piece):
+        pitches = [*piece.melody.pitch, 60, 71, 60]
+        return melody_of(pitches, [1] * len(pitches))
+
+    long, short = walks(40, 100, seed=0), walks(40, 50, seed=1)
+    assert "[+11]" in set(significant([*map(signed, long)], short).pattern)
+    assert "[+11]" in set(significant([*map(signed, short)], long).pattern)
+
+
+def test_pieces_of_one_work_are_one_piece_of_evidence():
+    works, others = walks(3, 60, seed=0), walks(40, 60, seed=1)
+    copies = [work for work in works for _ in range(12)]
+    groups = [number // 12 for number in range(36)]
+    assert len(significant(copies, others)) > 5
+    assert significant(copies, others, groups + [None] * 40).empty
+    assert significant([replace(p, group=str(g)) for p, g in zip(copies, groups)], others).empty
+    with pytest.raises(ml.InputError, match="groups needs 76 names"):
+        significant(copies, others, groups)
+
+
+def in_parts(alto, shift=0):
+    voices = [[72, 74, 76, 77], alto, [48, 50, 52, 53]]
+    notes = [(t, 1, p + shift, v) for v, line in enumerate(voices) for t, p in enumerate(line)]
+    frame = pd.DataFrame(notes, columns=["onset", "duration", "pitch", "voice"])
+    return ml.Piece.from_notes(frame, id=str(shift), metre="2/4", melody_voice=0)
+
+
+def test_inner_voices_and_vertical_intervals():
+    own = [in_parts([64, 65, 59, 65], shift) for shift in range(5)]
+    others = [in_parts([64, 65, 67, 69], shift) for shift in range(5)]
+    leap = ml.distinctive_patterns(own, others).set_index("pattern").loc["[-6]"]
+    assert (leap.voice, leap.bar, leap.beat, leap.start) == (1, 2, 1, 2)
+    assert own[0].notes.pitch[list(leap.rows)].tolist() == [59]
+    assert ml.distinctive_patterns(own, others, voices="melody").empty
+    vertical = ml.distinctive_patterns(own, others, viewpoints=["vertical"])
+    assert vertical.pattern.tolist() == ["[P5 over bass]"]  # the alto's B over E
+
+
+def test_a_search_that_grows_too_large_keeps_its_simpler_patterns(monkeypatch):
+    sides = walks(10, 200, seed=0), walks(10, 100, seed=1)
+    whole = ml.distinctive_patterns(*sides, viewpoints=["interval"])
+    monkeypatch.setattr("musiclib.models.discovery.distinctive.MAX_PATTERNS", 100)
+    part = ml.distinctive_patterns(*sides, viewpoints=["interval"])
+    assert (whole.attrs["max_values"], part.attrs["max_values"]) == (None, 3)
+    assert set(part.pattern) == set(whole.pattern[whole.length <= 3]) != set(whole.pattern)
