@@ -101,6 +101,9 @@ def _message(data: bytes, status: int, at: int, stop: int) -> tuple[int, bytes, 
         kind, at = data[at] & 0x7F, at + 1
         if kind == END_OF_TRACK:
             return kind, b"", min(at + 1, stop)
+        if at < stop and data[at] < 128:
+            after = at + 1 + data[at]
+            return kind, data[at + 1 : after], after
     elif status in (0xF8, 0xFA, 0xFB, 0xFC, 0xFE):  # a clock's signals, which recorders leave in
         return kind, b"", at
     length = _LENGTH.match(data, at, stop)

@@ -27,6 +27,12 @@ def text(data: bytes) -> str:
     return decode(data).strip("\0 \t\r\n")
 
 
+def _texts(pieces: Sequence[bytes]) -> list[str]:
+    """Many short texts, decoded as one: that is faster, and finds one encoding for all."""
+    joined = b" " + b"".join([b"\0" + piece.replace(b"\0", b"") for piece in pieces])
+    return decode(joined).split("\0")[1:] if pieces else []
+
+
 def track_names(events: Events) -> dict[int, str]:
     """The first name of each track that has one."""
     names: dict[int, str] = {}
@@ -59,7 +65,7 @@ def _sung(events: Events) -> list[Meta]:
 
 def _syllables(metas: Sequence[Meta]) -> list[tuple[int, str]]:
     """Each tick and its syllable. Where blanks part the words, a hyphen is put inside them."""
-    texts = [decode(meta.data).replace("\0", "") for meta in metas]
+    texts = _texts([meta.data for meta in metas])
     spaced = any(each.strip() and each != each.strip(" ") for each in texts)
     found = []
     for meta, own, following in zip(metas, texts, [*texts[1:], " "]):
@@ -119,10 +125,11 @@ def written_lyrics(events: Events) -> tuple[Syllable, ...]:
     for meta in events.of(TEXT):
         if match := _VERSE.fullmatch(meta.data):
             sung.append((meta, int(match[1]), match[2]))
+    texts = _texts([data for _, _, data in sung])
     return tuple(
         sorted(
-            Syllable(meta.time / events.ticks, meta.track - 1, verse, text(data))
-            for meta, verse, data in sung
+            Syllable(meta.time / events.ticks, meta.track - 1, verse, syllable.strip())
+            for (meta, verse, _), syllable in zip(sung, texts)
             if meta.track
         )
     )

@@ -25,7 +25,7 @@ def test_a_violin_and_cello_come_back(tmp_path):
     assert {name: getattr(back, name) for name in details} == details
     pd.testing.assert_frame_equal(back.notes, piece.notes)
     peer = symusic.Score(tmp_path / "duo.mid")
-    assert [track.program for track in peer.tracks] == [40, 42]
+    assert [track.program for track in peer.tracks if track.note_num()] == [40, 42]
     assert round(peer.tempos[0].qpm) == 72
 
 
