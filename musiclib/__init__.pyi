@@ -22,6 +22,7 @@ from .models.style.note_composer import NoteComposer as NoteComposer
 from .models.style.viewpoint_composer import ViewpointComposer as ViewpointComposer
 from .music.corpus import Corpus as Corpus
 from .music.errors import InputError as InputError
+from .music.errors import InternalError as InternalError
 from .music.pattern import Pattern as Pattern
 from .music.piece import Piece as Piece
 

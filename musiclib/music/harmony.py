@@ -35,6 +35,8 @@ QUALITIES = {
     "5": (0, 7),
 }
 _FIFTHS = "FCGDAEB"
+_SPELLINGS = {"min": "m", "-": "m", "maj": "", "M": "", "M7": "maj7", "min7": "m7", "-7": "m7"}
+_SPELLINGS |= {"o": "dim", "°": "dim", "o7": "dim7", "+": "aug", "sus": "sus4", "ø": "m7b5"}
 _SIGN = r"(?:##|bb|[#b♯♭])?"
 _ROOT = rf"([A-G])({_SIGN})"
 _SYMBOL = re.compile(rf"(?P<root>[A-G]{_SIGN})(?P<suffix>.*?)(?:/(?P<bass>[A-Ga-g]{_SIGN}))?")
@@ -324,6 +326,20 @@ def chord_tones(symbol: str) -> tuple[int, ...]:
     """The pitch classes of a chord symbol, root first; none for other text."""
     chord = parse_symbol(symbol)
     return chord.pitch_classes if chord else ()
+
+
+def opening_tones(symbol: str) -> tuple[int, ...]:
+    """The pitch classes of the longest plain quality that a symbol starts with.
+
+    >>> opening_tones("C7b9/D")
+    (0, 4, 7, 10)
+    """
+    chord = parse_symbol(symbol)
+    if chord is None:
+        return ()
+    opening = max(filter(chord.suffix.startswith, [*QUALITIES, *_SPELLINGS]), key=len)
+    steps = QUALITIES[_SPELLINGS.get(opening, opening)]
+    return tuple((pitch_class(chord.root) + step) % 12 for step in steps)
 
 
 @cache

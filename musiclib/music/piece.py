@@ -68,7 +68,8 @@ class Piece:
     symbols : written chord symbols, as ``(onset, text)``.
     notation : parts, written bars, tempo, dynamics, lyrics and the like; see `Notation`.
     melody_is_top_line : take the upper line of the melody's voice, and not the likeliest notes.
-    harmony_is_accompaniment : always leave the melody's notes out of the chords.
+    harmony_is_accompaniment : always leave the melody's notes out of the chords, and hear only
+        the first quality of a symbol (the 7 of ``A7b9``), as files of format version 1 expect.
     group : the work or recording that the piece belongs to, if any; folds keep a group together.
     """
 
@@ -230,7 +231,9 @@ class Piece:
     def _harmony(self) -> list[sonorities.Chord]:
         notes = self.array
         if self.symbols:
-            return sonorities.of_symbols(self.symbols, self.end)
+            return sonorities.of_symbols(
+                self.symbols, self.end, whole=not self.harmony_is_accompaniment
+            )
         keys = sonorities.Keys(self.key, self.sharps, self.notation.key_changes)
         if self.harmony_is_accompaniment:
             return sonorities.of_accompaniment(np.delete(notes, self.melody_rows), keys)

@@ -124,12 +124,12 @@ class Keys:
         return self._centres[bisect_right(self._times, time)]
 
 
-def of_symbols(symbols: Sequence[tuple[float, str]], end: float) -> list[Chord]:
-    """Written symbols, each lasting until the next."""
+def of_symbols(symbols: Sequence[tuple[float, str]], end: float, *, whole: bool) -> list[Chord]:
+    """Written symbols, each lasting until the next; unless `whole`, with their opening tones."""
+    tones = harmony.chord_tones if whole else harmony.opening_tones
     stops = [onset for onset, _ in symbols[1:]] + [end]
     chords = [
-        Chord(onset, stop - onset, text, harmony.chord_tones(text))
-        for (onset, text), stop in zip(symbols, stops)
+        Chord(onset, stop - onset, text, tones(text)) for (onset, text), stop in zip(symbols, stops)
     ]
     return [chord for chord in chords if chord.duration > 0 and chord.pitch_classes]
 

@@ -107,8 +107,7 @@ def test_pieces_of_version_1_keep_their_details_melodies_and_chords(tmp_path, ki
             assert {name: getattr(piece, name) for name in details} == details
             assert piece.array.tolist() == old["notes"].tolist()
             assert piece.melody_rows.tolist() == old["melody_rows"].tolist()
-            assert [chord[:2] for chord in piece.chords] == [chord[:2] for chord in old["chords"]]
-            assert piece.symbols or piece.chords == old["chords"]  # a written ninth now sounds
+            assert piece.chords == old["chords"]
     assert corpus.skipped.values.tolist() == [["a.mid", "cut short"]]
     assert corpus.unmatched.values.tolist() == [[3, "lost", "jig"]]
     assert corpus.motifs.values.tolist() == [["alto", "fall", 1, 4]]
