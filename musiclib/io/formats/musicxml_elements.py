@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from musiclib.io.formats import page
+from musiclib.io.writers.musicxml_marks import KINDS
 from musiclib.music import harmony
 from musiclib.music.bars import parse_metre
 from musiclib.music.errors import InputError
@@ -19,16 +20,6 @@ _WEDGES = {"crescendo": "<", "diminuendo": ">", "stop": "|"}
 _BEATS = {"breve": 8, "whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25}
 _USUAL_LINES = {"G": 2, "F": 4, "C": 3}
 _BAR_STYLES = {"light-light": {"section"}, "light-heavy": {"section", "movement"}}
-_KINDS = {"major": "", "minor": "m", "augmented": "aug", "diminished": "dim", "power": "5"}
-_KINDS |= {"dominant": "7", "major-seventh": "maj7", "minor-seventh": "m7", "major-minor": "mMaj7"}
-_KINDS |= {"diminished-seventh": "dim7", "augmented-seventh": "aug7", "half-diminished": "m7b5"}
-_KINDS |= {"major-sixth": "6", "minor-sixth": "m6"}
-_KINDS |= {"suspended-second": "sus2", "suspended-fourth": "sus4"}
-_KINDS |= {
-    f"{kind}-{name}": f"{suffix}{number}"
-    for kind, suffix in [("dominant", ""), ("major", "maj"), ("minor", "m")]
-    for name, number in [("ninth", 9), ("11th", 11), ("13th", 13)]
-}
 
 
 def parse(text: str) -> Element:
@@ -178,7 +169,7 @@ def symbol(element: Element) -> str | None:
     root, bass = _note_name(element, "root"), _note_name(element, "bass")
     if name == "none" or not root:
         return "N.C." if name == "none" else None
-    suffix = _KINDS.get(name, printed if name == "other" else _KINDS.get(name.split("-")[0], ""))
+    suffix = KINDS.get(name, printed if name == "other" else KINDS.get(name.split("-")[0], ""))
     degrees = "".join(map(_degree, element.findall("degree")))
     built = suffix + degrees if suffix or degrees[:1] not in ("#", "b") else f"({degrees})"
     meant = harmony.parse_symbol(root + built)
