@@ -114,6 +114,16 @@ def _braces(score: Score) -> str:
     return " ".join("{" + " | ".join(part) + "}" if part[1:] else part[0] for part in parts)
 
 
+def _playback(score: Score) -> Iterator[str]:
+    """What keeps abc2midi to the written notes."""
+    cells = [cell for staff in score.staves for cell in staff.cells]
+    layers = (layer for cell in cells for layer in cell.layers.values())
+    if any(len(event.heads) > 1 for layer in layers for event in layer):
+        yield "%%MIDI chordattack 0"  # or it spreads each chord a little
+    if any(mark[1:] == ("dynamic", ">") for cell in cells for mark in cell.marks):
+        yield "%%MIDI deltaloudness 0"  # or each hairpin fades the rest, down to silence
+
+
 def _header(piece: Piece, score: Score, number: int, unit: int) -> Iterator[str]:
     yield f"X:{number}"
     yield f"T:{escape(piece.title or piece.id)}"
@@ -126,10 +136,7 @@ def _header(piece: Piece, score: Score, number: int, unit: int) -> Iterator[str]
     for mark in [mark for mark in opening if mark.kind == "tempo" and not mark.offset]:
         opening.remove(mark)
         yield abc_music.tempo_field(mark.value, score.bars[0].metre)
-    cells = (cell for staff in score.staves for cell in staff.cells)
-    layers = (layer for cell in cells for layer in cell.layers.values())
-    if any(len(event.heads) > 1 for layer in layers for event in layer):
-        yield "%%MIDI chordattack 0"  # or abc2midi spreads each chord a little
+    yield from _playback(score)
     if any(staff.joined for staff in score.staves):
         yield f"%%score {_braces(score)}"
 

@@ -131,8 +131,16 @@ class Voice:
             self.signature = harmony.signature(_sharps(key) or 0)
             if not (bar.lead or bar.endings):
                 self.altered.clear()
+            self._doubt_tied_notes(cell)
             sung = [dict(event.lyrics) for event in cell.layers[0] if event.heads]
             yield Bar(fields + self._cell(cell, bar), sung)
+
+    def _doubt_tied_notes(self, cell: Cell) -> None:
+        """A tie may carry its accidental over the bar line, to other notes of that letter."""
+        for head in (head for events in cell.layers.values() for head in events[0].heads):
+            step = (head.position - 60) % 7
+            if head.tied_back and head.alter != self.signature[step]:
+                self.altered[step] = None
 
     def _cell(self, cell: Cell, bar: WrittenBar) -> str:
         start = "".join(text for sign, text in _AT_START.items() if sign in bar.signs)
