@@ -156,11 +156,16 @@ def _tune(piece: Piece, number: int) -> Iterator[str]:
             yield from _voice_fields(place, staff, voice.clef)
     music = [list(voice.bars()) for voice in voices]
     verses = [_verses(own) for own in music]
+    is_lone = len(music) == 1 and all(len(cell.layers) == 1 for cell in score.staves[0].cells)
+    is_lined = score.is_barred or not is_lone  # voices and overlays need bar lines to keep together
     widths = [max(len(bar.music) for bar in stack) + 3 for stack in zip(*music)]
     for line in (line for phrase in _phrases(score.bars) for line in _lines(phrase, widths)):
         for place, own in enumerate(music):
             voice_field = f"[V:{place + 1}] " if len(music) > 1 else ""
-            yield voice_field + _music_line(score.bars, own, line)
+            if is_lined:
+                yield voice_field + _music_line(score.bars, own, line)
+            else:
+                yield " ".join(own[at].music for at in line)
             yield from _lyric_lines(own[line.start : line.stop], verses[place])
 
 

@@ -129,7 +129,7 @@ class Voice:
                 fields += f"[{key_field(own_key)}] "
             key, metre = own_key, bar.metre
             self.signature = harmony.signature(_sharps(key) or 0)
-            if not (bar.lead or bar.endings):
+            if self.score.is_barred and not (bar.lead or bar.endings):
                 self.altered.clear()
             self._doubt_tied_notes(cell)
             sung = [dict(event.lyrics) for event in cell.layers[0] if event.heads]

@@ -67,6 +67,7 @@ class _Writer:
 
     def __init__(self, piece: Piece, colours: Mapping[int, str], legible: bool) -> None:
         self.score = lay_out(piece, legible=legible)
+        self.legible = legible
         self.tick = _tick(self.score)
         self.colours = {row: _colour(name) for row, name in colours.items()}
         velocities = piece.array["velocity"]
@@ -88,9 +89,10 @@ class _Part:
         self.layers = max(4, *(max(cell.layers) + 1 for staff in staves for cell in staff.cells))
 
     def write(self, part: Element) -> None:
-        written = self.score.bars
+        written, goal = self.score.bars, marks.jump_goal(self.score.bars)
         for at, bar in enumerate(written):
-            before, following = written[at - 1] if at else None, written[at + 1 : at + 2]
+            before = written[at - 1] if at else None
+            following = written[at + 1] if at + 1 < len(written) else None
             measure = add(part, "measure", number=str(bar.number))
             if bar.lead or not bar.number or (before and before.number == bar.number):
                 measure.set("implicit", "yes")
@@ -100,8 +102,8 @@ class _Part:
                 marks.opening_signs(measure, bar)
             self._notes(measure, at)
             if self.is_first:
-                marks.closing_signs(measure, bar)
-            marks.closing_line(measure, bar, following[0] if following else None)
+                marks.closing_signs(measure, bar, goal)
+            marks.closing_line(measure, bar, following, self.score.is_barred)
 
     def _attributes(self, measure: Element, at: int) -> None:
         keys, written = self.score.keys, self.score.bars
@@ -132,6 +134,8 @@ class _Part:
 
     def _notes(self, measure: Element, at: int) -> None:
         sharps, tick = self.writer.sharps(self.score.keys[at]), self.writer.tick
+        bar = self.score.bars[at]
+        is_full = not bar.metre or bar.length > bars.bar_length(bar.metre) - bars.EPSILON
         for number, staff in enumerate(self.staves, 1):
             cell = staff.cells[at]
             accidentals = _needing_accidentals(cell, sharps)
@@ -139,14 +143,15 @@ class _Part:
                 if layer or number > 1:
                     add(add(measure, "backup"), "duration", self.score.lengths[at] // tick)
                 waiting = deque([] if layer else cell.marks)
-                if len(events) > 1 and not any(event.heads for event in events):
+                is_silent = is_full and not any(event.heads for event in events)
+                if is_silent:
                     events = [Event(events[0].value._replace(length=self.score.lengths[at]), [])]
                 for event in events:
                     self._marks(measure, waiting, event, number)
                     heads: list[Head | None] = [*event.heads] or [None]
                     for head in heads:
                         note = add(measure, "note")
-                        self._sound(note, event, head, is_alone=len(events) == 1)
+                        self._sound(note, event, head, is_bar_rest=is_silent)
                         add(note, "voice", (number - 1) * self.layers + layer + 1)
                         self._look(note, event, head, number, id(head) in accidentals)
                         if layer and head is None:
@@ -170,15 +175,15 @@ class _Part:
         if mark.kind == "clef":
             marks.clef(add(measure, "attributes"), mark.value, staff)
         elif mark.kind == "symbol":
-            marks.chord_symbol(measure, mark.value, offset)
+            marks.chord_symbol(measure, mark.value, offset, with_degrees=not self.writer.legible)
         elif mark.kind == "tempo":
             self.writer.tempi.write(measure, mark.value, offset)
         else:
             marks.dynamic(measure, mark.value, offset, staff)
 
-    def _sound(self, note: Element, event: Event, head: Head | None, *, is_alone: bool) -> None:
+    def _sound(self, note: Element, event: Event, head: Head | None, *, is_bar_rest: bool) -> None:
         if head is None:
-            add(note, "rest", **({"measure": "yes"} if is_alone else {}))
+            add(note, "rest", **({"measure": "yes"} if is_bar_rest else {}))
         else:
             if head is not event.heads[0]:
                 add(note, "chord")
@@ -227,7 +232,7 @@ class _Part:
                 add(note, "beam", beam, number=str(number))
             self._slurs(notations, event, staff)
             if value.opens:
-                add(notations, "tuplet", type="start")
+                add(notations, "tuplet", type="start", bracket="no" if value.beams else "yes")
             if value.closes:
                 add(notations, "tuplet", type="stop")
         if len(notations):

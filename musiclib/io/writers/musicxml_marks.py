@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from musiclib.music import harmony
 from musiclib.music.notation import WrittenBar
+from musiclib.music.repeats import JUMPS
 
 KINDS = {
     "major": "",
@@ -37,8 +38,8 @@ KINDS = {
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DYNAMICS = re.compile("p{1,6}|f{1,6}|m[pf]|sf|sfp|sfpp|fp|rf|rfz|sfz|sffz|fz|n|pf|sfzp")
 _WEDGES = {"<": "crescendo", ">": "diminuendo", "|": "stop"}
-_JUMPS = {"fine": ("Fine", "yes"), "tocoda": ("To Coda", "coda")}
-_JUMPS |= {"dacapo": ("D.C.", "yes"), "dalsegno": ("D.S.", "segno")}
+_SIGNS = {"fine": ("Fine", "yes"), "tocoda": ("To Coda", "coda")}
+_SIGNS |= {"dacapo": ("D.C.", "yes"), "dalsegno": ("D.S.", "segno")}
 _OCTAVES = {"-15": -2, "-8": -1, "+8": 1, "+15": 2}
 
 
@@ -80,13 +81,17 @@ def opening_line(measure: Element, bar: WrittenBar, before: WrittenBar | None) -
         add(line, "repeat", direction="forward")
 
 
-def closing_line(measure: Element, bar: WrittenBar, following: WrittenBar | None) -> None:
-    """The right bar line, unless it is a plain one."""
+def closing_line(
+    measure: Element, bar: WrittenBar, following: WrittenBar | None, is_real: bool
+) -> None:
+    """The right bar line, unless it is a plain one. One that the music lacks is dashed."""
     line = Element("barline", location="right")
     if bar.plays > 1 or following is None or "movement" in following.signs:
         add(line, "bar-style", "light-heavy")
     elif "section" in following.signs:
         add(line, "bar-style", "light-light")
+    elif not is_real:
+        add(line, "bar-style", "dashed")
     if bar.endings and (bar.plays > 1 or following is None or following.endings != bar.endings):
         _ending(line, bar, "stop" if bar.plays > 1 else "discontinue")
     if bar.plays > 1:
@@ -115,13 +120,22 @@ def opening_signs(measure: Element, bar: WrittenBar) -> None:
             add(direction, "sound", **{sign: sign})
 
 
-def closing_signs(measure: Element, bar: WrittenBar) -> None:
+def jump_goal(bars: list[WrittenBar]) -> str | None:
+    """The words that follow "D.C." or "D.S."; None if no sign says where a jump would stop."""
+    goals = {"fine", "tocoda"} & {sign for bar in bars for sign in bar.signs}
+    if len(goals) == 1:
+        return " al Fine" if "fine" in goals else " al Coda"
+    return "" if goals else None
+
+
+def closing_signs(measure: Element, bar: WrittenBar, goal: str | None) -> None:
     """Jumps, the places at which they stop, and how often a repeat is played if not twice."""
-    for sign, (words, target) in _JUMPS.items():
+    for sign, (words, target) in _SIGNS.items():
         if sign in bar.signs:
             direction, kind = _direction(measure)
-            add(kind, "words", words, halign="right")
-            add(direction, "sound", **{sign: target})
+            add(kind, "words", words + goal if goal and sign in JUMPS else words, halign="right")
+            if goal is not None:
+                add(direction, "sound", **{sign: target})
     if bar.plays > 2 and not bar.endings:
         add(_direction(measure)[1], "words", f"{bar.plays} times", halign="right")
 
@@ -185,7 +199,7 @@ def _degree(element: Element, number: int, alter: int, change: str) -> None:
     add(degree, "degree-type", change)
 
 
-def _chord(element: Element, chord: harmony.ChordSymbol) -> None:
+def _chord(element: Element, chord: harmony.ChordSymbol, with_degrees: bool) -> None:
     """The nearest kind, shown as it was written, and the degrees in which the chord differs."""
     degrees = frozenset(chord.degrees)
     kind = min(
@@ -195,6 +209,8 @@ def _chord(element: Element, chord: harmony.ChordSymbol) -> None:
     add(element, "kind", kind, text=chord.suffix)
     if chord.bass:
         _note_name(element, "bass", chord.bass)
+    if not with_degrees:
+        return
     missing = dict(_kind_degrees(kind) - degrees)
     for number, alter in sorted(degrees - _kind_degrees(kind)):
         if number in missing:
@@ -205,11 +221,14 @@ def _chord(element: Element, chord: harmony.ChordSymbol) -> None:
         _degree(element, number, 0, "subtract")
 
 
-def chord_symbol(measure: Element, text: str, offset: int) -> None:
-    """A chord symbol; other text, such as "N.C.", stands for no chord."""
+def chord_symbol(measure: Element, text: str, offset: int, *, with_degrees: bool) -> None:
+    """A chord symbol; other text, such as "N.C.", stands for no chord.
+
+    The engraver would print the degrees after a text that has them already.
+    """
     element = add(measure, "harmony")
     if chord := harmony.parse_symbol(text):
-        _chord(element, chord)
+        _chord(element, chord, with_degrees)
     else:
         add(add(element, "root"), "root-step", "C", text="")
         add(element, "kind", "none", text=_NOT_XML.sub("", text))

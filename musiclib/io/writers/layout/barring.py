@@ -1,9 +1,10 @@
 """The bars that a piece is played in: its score's if they still fit it, or else its metre's."""
 
 import math
-from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from musiclib.music import bars
 from musiclib.music.errors import MAX_PLAYED_BARS, check_limit
@@ -11,6 +12,7 @@ from musiclib.music.notation import WrittenBar
 from musiclib.music.piece import Piece
 
 _SLACK = 0.01  # quarter notes
+_STRETCH = 4  # quarter notes
 _MOST_SILENT = 32  # quarter notes of closing rests; more, and the notes were cut from the score
 
 
@@ -46,24 +48,27 @@ def _of_score(piece: Piece) -> Barring | None:
     return Barring(written, order, lines, is_score=True)
 
 
-def _downbeats(grid: bars.Grid, start: float, end: float) -> Iterator[tuple[float, str]]:
+def _downbeats(grid: bars.Grid, start: float, end: float) -> list[tuple[float, str]]:
     """The bar lines from the one at or before `start`."""
     (downbeat, metre), *later = grid
     length = bars.bar_length(metre)
     first = downbeat - math.ceil((downbeat - start) / length - bars.EPSILON) * length
-    shortest = min(bars.bar_length(metre) for _, metre in grid)
-    check_limit((end - first) / shortest, 100 * MAX_PLAYED_BARS, "bars")
-    yield from bars.downbeats([(first, metre), *later], end)
+    grid = [(first, metre), *later]
+    stops = [*(time for time, _ in later), end]
+    counts = ((min(stop, end) - t) / bars.bar_length(own) for (t, own), stop in zip(grid, stops))
+    check_limit(sum(max(count, 0) for count in counts), MAX_PLAYED_BARS, "bars")
+    return bars.downbeats(grid, end)
+
+
+def _extent(piece: Piece, bar: float) -> tuple[float, float]:
+    """The times to cover. Notes before time 0 move the start back by whole bars."""
+    start = min(math.floor((piece.array["onset"][0] + _SLACK) / bar), 0) * bar
+    return start, max(piece.end, piece.array["onset"][-1] + 5 * _SLACK, start + 1)
 
 
 def _of_metre(piece: Piece) -> Barring:
-    """Notes before time 0 move the start back by whole bars."""
-    grid = piece.grid or [(0.0, "4/4")]
-    length = bars.bar_length(grid[0][1])
-    start = min(math.floor((piece.array["onset"][0] + _SLACK) / length), 0) * length
-    end = max(piece.end, piece.array["onset"][-1] + 5 * _SLACK, start + 1)
-    downbeats = list(_downbeats(grid, start, end))
-    check_limit(len(downbeats), MAX_PLAYED_BARS, "bars")
+    start, end = _extent(piece, bars.bar_length(piece.grid[0][1]))
+    downbeats = _downbeats(piece.grid, start, end)
     lead = start - downbeats[0][0]
     last, last_metre = downbeats[-1]
     stop = last + bars.bar_length(last_metre)
@@ -72,12 +77,28 @@ def _of_metre(piece: Piece) -> Barring:
     lines = [start, *(time for time, _ in downbeats[1:]), stop]
     first = 0 if lead > bars.EPSILON else 1
     written = [
-        WrittenBar(first + at, two - one, metre if piece.metre else None, 0.0 if at else lead)
+        WrittenBar(first + at, two - one, metre, 0.0 if at else lead)
         for at, ((one, two), (_, metre)) in enumerate(zip(pairwise(lines), downbeats))
     ]
     return Barring(written, list(range(len(written))), lines, is_score=False)
 
 
+def _unbarred(piece: Piece) -> Barring:
+    """Stretches of about a semibreve, which end if they can where no note is held."""
+    start, end = _extent(piece, _STRETCH)
+    onsets = piece.array["onset"]
+    held_until = np.maximum.accumulate(onsets + piece.array["duration"])
+    free = bars.exact(onsets[1:][held_until[:-1] < onsets[1:] + bars.EPSILON])
+    free = free[free % 0.125 == 0]
+    lines = [start]
+    while (usual := lines[-1] + _STRETCH) < end - bars.EPSILON:
+        first, stop = np.searchsorted(free, [usual, usual + _STRETCH])
+        lines.append(min(free[first:stop].tolist(), key=lambda t: t % 1 > 0, default=usual))
+    lines.append(lines[-1] + math.ceil(end - lines[-1] - bars.EPSILON))
+    written = [WrittenBar(at, two - one) for at, (one, two) in enumerate(pairwise(lines), 1)]
+    return Barring(written, list(range(len(written))), lines, is_score=False)
+
+
 def barring(piece: Piece) -> Barring:
-    """A piece's bars. Without a metre or a score, they are four quarter notes long."""
-    return _of_score(piece) or _of_metre(piece)
+    """A piece's bars, or stand-ins for them if it has neither a score nor a metre."""
+    return _of_score(piece) or (_of_metre(piece) if piece.metre else _unbarred(piece))

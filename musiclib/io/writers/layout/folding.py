@@ -43,20 +43,24 @@ def as_printed(bars: Sequence[WrittenBar], played: Sequence[Played]) -> Page | N
         return None
     if len(first) != len(bars):
         return None
-    for page in (_with_openings(bars, order), list(bars)):
+    for page in (_made_explicit(bars, order), list(bars)):
         if playing_order(page) == order:
             return Page(page, order)
     return None
 
 
-def _with_openings(bars: Sequence[WrittenBar], order: list[int]) -> list[WrittenBar]:
-    """The bars with a sign wherever a repeat returns, since programs differ on a missing one."""
+def _made_explicit(bars: Sequence[WrittenBar], order: list[int]) -> list[WrittenBar]:
+    """The bars with each repeat's opening and last ending, which programs guess differently."""
     returns: dict[int, int] = {}
     for here, there in pairwise(order):
         if there <= here and bars[here].plays > 1:
             returns.setdefault(here, there)
     openings = set(returns.values()) - {0}
-    return [bar._replace(opens=bar.opens or at in openings) for at, bar in enumerate(bars)]
+    page = [bar._replace(opens=bar.opens or at in openings) for at, bar in enumerate(bars)]
+    for at, (bar, following) in enumerate(pairwise(bars), 1):
+        if bar.endings and bar.plays > 1 and not (following.endings or following.opens):
+            page[at] = page[at]._replace(endings=(max(bar.endings) + 1,))
+    return page
 
 
 def _is_same(one: Played, other: Played) -> bool:

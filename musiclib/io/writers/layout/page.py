@@ -63,6 +63,7 @@ class Score(NamedTuple):
     lengths: list[int]
     keys: list[str | None]
     staves: list[Staff]
+    is_barred: bool  # if not, the bars only divide the page
 
     @property
     def parts(self) -> list[list[Staff]]:

@@ -19,6 +19,7 @@ _DOTTED = {
     if base >> dots >= FINEST
 }
 _LONGEST_TUPLET = 26
+_FREE = "1/4"  # how free rhythm is grouped
 
 
 class Value(NamedTuple):
@@ -103,8 +104,9 @@ def _ratio(points: Sequence[int]) -> tuple[int, int] | None:
 class _Bar:
     """The values of a bar in one metre. Points count from the start of a full bar."""
 
-    def __init__(self, metre: str) -> None:
-        self.levels = _levels(metre)
+    def __init__(self, metre: str | None) -> None:
+        self.is_free = metre is None
+        self.levels = _levels(metre or _FREE)
         self.beat = round(beat_length(metre) * QUARTER)
 
     def strongest(self, start: int, stop: int) -> int | None:
@@ -126,7 +128,7 @@ class _Bar:
         if not is_note:
             is_beats = (stop - start) % self.beat == 0 and start % (stop - start) == 0
             return is_beats or (self.is_in_a_beat(start, stop) and dots < 2)
-        if start % self.beat == 0 or self.is_in_a_beat(start, stop):
+        if self.is_free or start % self.beat == 0 or self.is_in_a_beat(start, stop):
             return True
         return self.beat in BASES and dots < 2 and 2 * start % base == 0
 
@@ -228,13 +230,12 @@ def write_rhythm(
     >>> [(value.span, value.written / QUARTER, value.ratio) for value in values]
     [(0, 1.0, (3, 2)), (1, 0.5, (3, 2)), (1, 1.0, (1, 1))]
     """
-    metre = metre or "1/4"
     if sum((point + lead) % FINEST > 0 for point in points) > sum(p % FINEST > 0 for p in points):
         lead = 0  # a miscounted bar, whose notes count from its own start
     values = list(_Bar(metre).values([point + lead for point in points], is_note))
     keys = [
         group if is_note[value.span] and value.base < QUARTER else ()
-        for value, group in zip(values, _beam_groups(values, metre))
+        for value, group in zip(values, _beam_groups(values, metre or _FREE))
     ]
     beamed: list[Value] = []
     for key, run in groupby(zip(keys, values), key=lambda pair: pair[0]):

@@ -216,4 +216,5 @@ def lay_out(piece: Piece, *, plain: bool = False, legible: bool = False) -> Scor
                 cell.layers[layer] = _events(layers[layer], bar, length, cuts)
             staff.cells.append(cell)
     marks.add_marks(layout.staves, timeline, piece.notation, lengths[-1])
-    return Score(page.bars, lengths, keys, layout.staves)
+    is_barred = layout.barring.is_score or bool(piece.metre)
+    return Score(page.bars, lengths, keys, layout.staves, is_barred)

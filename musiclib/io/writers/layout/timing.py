@@ -61,6 +61,7 @@ def legible(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
     Loose onsets go to the nearest semiquaver. With loose ends, the staff becomes a run of chords.
     """
+    stops = np.where(stops - starts > QUARTER // _ROUNDING, stops, starts + QUARTER // 8)
     is_tidy = (starts % (QUARTER // 8) == 0) | (starts % (QUARTER // 6) == 0)
     is_exact = np.isin(stops, starts) | (stops % _SEMIQUAVER == 0) | (stops % (QUARTER // 3) == 0)
     if is_exact.mean() > 0.9:
