@@ -10,6 +10,7 @@ from musiclib.io.writers.abc_music import Bar, escape
 from musiclib.io.writers.layout.page import Score, Staff
 from musiclib.io.writers.layout.score import lay_out
 from musiclib.io.writers.layout.timing import QUARTER
+from musiclib.music.errors import InputError
 from musiclib.music.notation import WrittenBar
 from musiclib.music.piece import Piece
 
@@ -184,5 +185,10 @@ def dumps(pieces: Iterable[Piece]) -> bytes:
     E2 | "Am"A>B cd e2 | B4 |]
     <BLANKLINE>
     """
-    tunes = ("\n".join(_tune(piece, number)) for number, piece in enumerate(pieces, 1))
+    tunes = []
+    for number, piece in enumerate(pieces, 1):
+        try:
+            tunes.append("\n".join(_tune(piece, number)))
+        except InputError as error:
+            raise InputError(f"{piece.id}: {error}") from None
     return ("\n\n".join(["%abc-2.1", *tunes]) + "\n").encode(errors="replace")

@@ -170,15 +170,15 @@ class Voice:
             elif following and not (waiting and waiting[0].offset <= following.value.start):
                 sign = _broken(event, following)
                 ticks = (ticks + following.value.length) // 2 if sign else ticks
-            fields, decorations = self._marks(due, bar)
+            before = self._marks(due, bar)
             slurs = ("(" * len(event.opens_slurs), ")" * len(event.closes_slurs))
             note = self._note(event, _length(ticks, self.unit), "z" if is_first else "x")
-            words += [fields, _tuplet(value), slurs[0], decorations, note, slurs[1], sign]
+            words += [before, _tuplet(value), slurs[0], note, slurs[1], sign]
             words.append("" if _is_beamed_on(value) else " ")
             pair = sign
-        return "".join([*words, *self._marks(list(waiting), bar)]).strip()
+        return "".join([*words, self._marks(list(waiting), bar)]).strip()
 
-    def _marks(self, marks: list[Mark], bar: WrittenBar) -> tuple[str, str]:
+    def _marks(self, marks: list[Mark], bar: WrittenBar) -> str:
         """The fields, and the chord symbol and decorations, that stand before a note."""
         fields = symbol = decorations = ""
         for _, kind, value in marks:
@@ -191,7 +191,7 @@ class Voice:
                 symbol = f'"{"" if is_chord else "^"}{escape(value, also=IN_QUOTES)}"'
             else:
                 decorations += self._dynamic(value)
-        return fields, symbol + decorations
+        return fields + symbol + decorations
 
     def _dynamic(self, mark: str) -> str:
         if mark in ("<", ">"):

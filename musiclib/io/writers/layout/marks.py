@@ -58,6 +58,16 @@ def keys(timeline: Timeline, opening: str | None, notation: Notation) -> list[st
     return found[1:]
 
 
+def sung_offsets(timeline: Timeline, notation: Notation) -> dict[tuple[int, int], set[int]]:
+    """For each written bar and voice, where syllables fall. One may fall on a tied note."""
+    offsets = defaultdict(set)
+    places = timeline.turns([syllable.time for syllable in notation.lyrics])
+    for (turn, offset), syllable in zip(places, notation.lyrics):
+        if turn >= 0:
+            offsets[timeline.order[turn], syllable.voice].add(offset)
+    return offsets
+
+
 def _by_voice(marks: Sequence[Any]) -> dict[int, list[Any]]:
     found = defaultdict(list)
     for mark in marks:

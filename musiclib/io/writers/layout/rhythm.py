@@ -107,7 +107,8 @@ class _Bar:
     def __init__(self, metre: str | None) -> None:
         self.is_free = metre is None
         self.levels = _levels(metre or _FREE)
-        self.beat = round(beat_length(metre) * QUARTER)
+        beat = round(beat_length(metre) * QUARTER)
+        self.beat = QUARTER if beat % FINEST else beat  # no value has the beat of 4/3
 
     def strongest(self, start: int, stop: int) -> int | None:
         """The most accented point between two others."""

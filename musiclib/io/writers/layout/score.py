@@ -20,6 +20,7 @@ from musiclib.music.piece import UNSPELLED, Piece
 
 MAX_WRITTEN = 2_000_000  # note heads, counting each bar that a note is held through; and cells
 _MIDDLE_C = 60
+_Chords = dict[tuple[int, int], list[Head]]  # by where they start and stop
 
 
 class _Segment(NamedTuple):
@@ -136,6 +137,14 @@ class _Layout:
                 struck=frozenset((s.staff, s.pitch) for s in segments if not s.start),
             )
 
+    def chords(self, notes: list[tuple[_Segment, ...]], sharps: int) -> list[tuple[int, _Chords]]:
+        """One staff's notes in one bar, layer by layer."""
+        layers: dict[int, _Chords] = {0: {}}
+        for turns in notes:
+            chords = layers.setdefault(turns[0].layer, {})
+            chords.setdefault((turns[0].start, turns[0].stop), []).append(self.head(turns, sharps))
+        return sorted(layers.items())
+
     def head(self, turns: tuple[_Segment, ...], sharps: int) -> Head:
         """One written note, from each time that it is played."""
         pitch, position = turns[0].pitch, self.spellings[turns[0].row]
@@ -150,9 +159,7 @@ class _Layout:
         )
 
 
-def _events(
-    chords: dict[tuple[int, int], list[Head]], bar: WrittenBar, length: int, cuts: list[int]
-) -> list[Event]:
+def _events(chords: _Chords, bar: WrittenBar, length: int, cuts: list[int]) -> list[Event]:
     """One layer of a bar, with rests in its gaps and a tie at each of `cuts`."""
     points = sorted({0, length, *cuts, *(point for span in chords for point in span)})
     starting = {start: (stop, heads) for (start, stop), heads in chords.items()}
@@ -198,22 +205,16 @@ def lay_out(piece: Piece, *, plain: bool = False, legible: bool = False) -> Scor
     turns: list[list[list[_Segment]]] = [[] for _ in page.bars]
     for place, segments in zip(page.order, layout.segments):
         turns[place].append(segments)
-    usual_sharps = piece.sharps
-    for bar, length, key, first, own in zip(page.bars, lengths, keys, timeline.firsts, turns):
+    usual_sharps, sung = piece.sharps, marks.sung_offsets(timeline, piece.notation)
+    for at, (bar, length, key) in enumerate(zip(page.bars, lengths, keys)):
         sharps = harmony.parse_key(key)[1] if key else usual_sharps
-        notes = {staff: list(run) for staff, run in groupby(zip(*own), lambda n: n[0].staff)}
+        notes = {staff: list(run) for staff, run in groupby(zip(*turns[at]), lambda n: n[0].staff)}
         for number, staff in enumerate(layout.staves):
-            layers: dict[int, dict[tuple[int, int], list[Head]]] = {0: {}}
-            for note in notes.get(number, []):
-                chords = layers.setdefault(note[0].layer, {})
-                chords.setdefault((note[0].start, note[0].stop), []).append(
-                    layout.head(note, sharps)
-                )
-            symbols = {} if number else layout.symbols[first]
+            symbols = {} if number else layout.symbols[timeline.firsts[at]]
+            cuts = [*sung.get((at, staff.voice), ()), *(symbols if plain else ())]
             cell = Cell(marks=[Mark(offset, "symbol", text) for offset, text in symbols.items()])
-            for layer in sorted(layers):
-                cuts = list(symbols) if plain and not layer else []
-                cell.layers[layer] = _events(layers[layer], bar, length, cuts)
+            for layer, chords in layout.chords(notes.get(number, []), sharps):
+                cell.layers[layer] = _events(chords, bar, length, [] if layer else cuts)
             staff.cells.append(cell)
     marks.add_marks(layout.staves, timeline, piece.notation, lengths[-1])
     is_barred = layout.barring.is_score or bool(piece.metre)
