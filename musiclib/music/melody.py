@@ -23,11 +23,12 @@ _LEAST_TUNE = 0.3  # a tune has at least this many notes for each of the top lin
 _THRESHOLD = -0.3  # in log-odds; F1 is best served by chances of a little under a half
 # What a voice's name or lyrics add to the network's opinion of it, which lies between -1 and 1.
 _NAMES = {
-    re.compile(r"\b(melod\w*|tune)\b(?! ?\d)", re.I): 1.9,
+    re.compile(r"\b(melod\w*|tune)\b(?! ?\d)", re.I): 2.4,
     re.compile(r"\b(lead|vocals?|voice|sopran\w*|cantus)\b(?! ?\d)", re.I): 1.2,
-    re.compile(r"\b(chords?|accomp\w*|harmony|backing|drone|pad|left|lh|counter)\b", re.I): -1.9,
+    re.compile(r"\b(chords?|accomp\w*|harmony|backing|drone|pad|left|lh|counter)\b", re.I): -2.4,
 }
-_LYRICS = 2.0
+_LYRICS = 2.5
+_FIRST = 0.5  # between two equal sopranos, a score's order is all there is to go by
 
 
 def is_one_line(notes: np.ndarray) -> bool:
@@ -101,13 +102,14 @@ def choose_voice(
     """The voice that is most like a tune.
 
     A name such as "Melody" or "Chords" is a strong sign, and so are lyrics, unless they are a
-    stray word or figures.
+    stray word or figures. A close case goes to the first voice.
     """
     voices, sizes = np.unique(notes["voice"], return_counts=True)
     if len(voices) == 1:
         return int(voices[0])
     odds = (network or shipped_weights().voices).log_odds(voice_cues(notes))
     opinion = np.tanh(odds.astype(float) / 10)
+    opinion[0] += _FIRST
     syllables = Counter(each.voice for each in lyrics if any(map(str.isalpha, each.text)))
     for at, voice in enumerate(voices.tolist()):
         name = names[voice].replace("_", " ") if voice < len(names) else ""

@@ -67,6 +67,12 @@ def test_the_soprano_is_found_in_any_place(chorale, order):
     assert set(piece.melody.voice) == {order[0]}
 
 
+def test_the_first_of_two_equal_voices_has_the_tune():
+    piece = ml.Piece.from_abc("K:C\nV:1\ncdef gfed cBcd e4\nV:2\nefed cdef gfed g4")
+    assert set(piece.melody.voice) == {0}
+    assert set(ml.Piece.from_notes(piece.notes.eval("voice = 1 - voice")).melody.voice) == {0}
+
+
 def test_a_name_or_lyrics_mark_the_tune(chorale):
     plain = replace(chorale, voices=(), notation=Notation())
 

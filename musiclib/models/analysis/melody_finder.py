@@ -5,6 +5,7 @@ Each corpus is heard as it is, and in many `rearranged` settings.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,12 @@ from musiclib.music.piece import Piece
 Corpora = Sequence[Sequence[Piece]]
 _LONGEST = 2500  # notes heard of one piece
 _ON_TWO_STAVES = 0.3  # the share of settings that are laid out for a pianist's hands
+
+
+class _Setting(NamedTuple):
+    notes: np.ndarray
+    right_hand: np.ndarray | None  # which notes are on the upper staff, if there are two
+    chance: float
 
 
 def _is_accompanied(piece: Piece) -> bool:
@@ -42,25 +49,38 @@ def known_tune(notes: np.ndarray) -> np.ndarray:
 
 
 def _settings(
-    pieces: Sequence[Piece], count: int, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """`count` rearrangements, of each piece in turn."""
-    if not (len(pieces) and all(map(_is_accompanied, pieces))):
-        raise InputError("each corpus needs pieces, all with a tune in voice 0 and another voice")
-    for at in np.resize(rng.permutation(len(pieces)), count).tolist():
-        yield rearranged(pieces[at].array, rng)
+    corpora: Corpora, shares: Sequence[float], total: float, rng: np.random.Generator
+) -> Iterator[_Setting]:
+    """About `total` rearrangements, and up to half as many pieces as they are."""
+    for pieces, share in zip(corpora, shares, strict=True):
+        if not (len(pieces) and all(map(_is_accompanied, pieces))):
+            raise InputError("each corpus needs pieces with a tune in voice 0, and another voice")
+        count = max(round(total * share / sum(shares)), 1)
+        order = rng.permutation(len(pieces))
+        for at in np.resize(order, count).tolist():
+            notes = rearranged(pieces[at].array, rng)
+            hand = in_right_hand(notes, rng) if rng.random() < _ON_TWO_STAVES else None
+            yield _Setting(notes, hand, 1.3 * share / count)
+        whole = order[: count // 2 + 1].tolist()
+        for at in whole:
+            yield _Setting(pieces[at].array[:_LONGEST], None, share / len(whole))
 
 
-def _voice_lesson(notes: np.ndarray) -> Lesson:
+def _voice_lesson(setting: _Setting) -> Lesson:
+    notes = setting.notes.copy()
+    if setting.right_hand is not None:
+        notes["voice"] = ~setting.right_hand
     cues = voice_cues(notes)
-    return cues, np.arange(len(cues.values)) == 0
+    return Lesson(cues, np.arange(len(cues.values)) == 0, setting.chance)
 
 
-def _note_lesson(notes: np.ndarray) -> Lesson:
-    notes = in_order(notes)
-    same = np.cumsum(np.r_[0, np.diff([notes[n] for n in ("onset", "pitch", "duration")]).any(0)])
-    is_tune = np.isin(same, same[known_tune(notes)])  # an exact double cannot be told apart
-    return note_cues(notes, melody.paced_top_line(notes)), is_tune
+def _note_lesson(setting: _Setting) -> Lesson:
+    notes, right_hand, chance = setting
+    notes = in_order(notes if right_hand is None else notes[right_hand])
+    differs = np.diff([notes["onset"], notes["pitch"], notes["duration"]]).any(axis=0)
+    sound = np.cumsum(np.r_[0, differs])
+    is_tune = np.isin(sound, sound[known_tune(notes)])  # an exact double cannot be told apart
+    return Lesson(note_cues(notes, melody.paced_top_line(notes)), is_tune, chance)
 
 
 def fit_voices(
@@ -68,18 +88,8 @@ def fit_voices(
 ) -> Network:
     """The network that finds the tune's voice. `shares` says how often to hear each corpus."""
     rng = np.random.default_rng(random_state)
-    lessons: list[Lesson] = []
-    chances: list[float] = []
-    for pieces, share in zip(corpora, shares, strict=True):
-        count = max(round(1.5 * steps * share / sum(shares)), 1)
-        for notes in _settings(pieces, count, rng):
-            if rng.random() < _ON_TWO_STAVES:
-                notes["voice"] = ~in_right_hand(notes, rng)
-            lessons.append(_voice_lesson(notes))
-        whole = rng.permutation(len(pieces))[:count]
-        lessons += [_voice_lesson(pieces[at].array[:_LONGEST]) for at in whole]
-        chances += [share / count] * count + [share / len(whole)] * len(whole)
-    return train(lessons, chances, rng, steps=steps, batch=48, width=32, told=8, rounds=1)
+    lessons = [*map(_voice_lesson, _settings(corpora, shares, 1.5 * steps, rng))]
+    return train(lessons, rng, steps=steps, batch=48, width=32, told=8, rounds=1)
 
 
 def fit_notes(
@@ -87,14 +97,5 @@ def fit_notes(
 ) -> Network:
     """The network that finds the tune's notes when the voices are merged."""
     rng = np.random.default_rng(random_state)
-    lessons: list[Lesson] = []
-    chances: list[float] = []
-    for pieces, share in zip(corpora, shares, strict=True):
-        count = max(round(0.35 * steps * share / sum(shares)), 1)
-        for notes in _settings(pieces, count, rng):
-            upper_staff = rng.random() < _ON_TWO_STAVES
-            lessons.append(_note_lesson(notes[in_right_hand(notes, rng)] if upper_staff else notes))
-        whole = rng.permutation(len(pieces))[: count // 2 + 1]
-        lessons += [_note_lesson(pieces[at].array[:_LONGEST]) for at in whole]
-        chances += [1.3 * share / count] * count + [share / len(whole)] * len(whole)
-    return train(lessons, chances, rng, steps=steps, batch=10, width=64, told=12, rounds=5)
+    lessons = [*map(_note_lesson, _settings(corpora, shares, 0.35 * steps, rng))]
+    return train(lessons, rng, steps=steps, batch=10, width=64, told=12, rounds=5)

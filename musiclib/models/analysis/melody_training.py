@@ -1,6 +1,7 @@
 """Fitting a `Network` to cues and their answers, by gradient descent."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
@@ -9,11 +10,18 @@ from threadpoolctl import threadpool_limits
 from musiclib.music.melody_cues import Cues
 from musiclib.music.melody_network import Network
 
-Lesson = tuple[Cues, np.ndarray]  # the cues, and whether each item is the tune
 PASSAGE = 192  # the most items of one lesson in a batch
 _FASTEST_RATE = 0.006
 _DECAY = 0.05
 _NOISE = 0.2  # added to the scaled cues, so that no piece is learned by heart
+
+
+class Lesson(NamedTuple):
+    """The voices or the notes of one piece."""
+
+    cues: Cues
+    is_tune: np.ndarray
+    chance: float  # of being drawn, against the other lessons'
 
 
 def gradients(
@@ -47,7 +55,7 @@ def gradients(
 def _batch(lessons: Sequence[Lesson], rng: np.random.Generator) -> list[np.ndarray]:
     """The values, links and answers of a passage from each lesson."""
     passages, size = [], 0
-    for cues, is_tune in lessons:
+    for cues, is_tune, _ in lessons:
         start = int(rng.integers(-PASSAGE // 2, max(len(is_tune) - PASSAGE // 2, 0) + 1))
         start = max(min(start, len(is_tune) - PASSAGE), 0)
         rows = slice(start, start + PASSAGE)
@@ -67,7 +75,6 @@ def _untrained(cues: Cues, width: int, told: int, rounds: int, rng: np.random.Ge
 
 def train(
     lessons: Sequence[Lesson],
-    chances: Sequence[float],
     rng: np.random.Generator,
     *,
     steps: int,
@@ -76,12 +83,13 @@ def train(
     told: int,
     rounds: int,
 ) -> Network:
-    """Fit by AdamW. Each step draws `batch` lessons, in proportion to their `chances`.
+    """Fit by AdamW. Each step draws `batch` lessons.
 
     A state has `width` numbers, of which linked items are `told` the first few, in each round.
     """
-    network = _untrained(lessons[0][0], width, told, rounds, rng)
-    draws = rng.choice(len(lessons), (steps, batch), p=np.divide(chances, sum(chances)))
+    network = _untrained(lessons[0].cues, width, told, rounds, rng)
+    chances = np.array([lesson.chance for lesson in lessons])
+    draws = rng.choice(len(lessons), (steps, batch), p=chances / chances.sum())
     sample = _batch([lessons[at] for at in draws.ravel()[:500]], rng)[0]
     centre, spread = sample.mean(axis=0), sample.std(axis=0) + np.float32(0.02)
     noise = _NOISE * rng.standard_normal((len(sample) + batch * PASSAGE, len(centre)), np.float32)

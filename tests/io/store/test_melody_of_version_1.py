@@ -11,8 +11,8 @@ def migrated(piece, **changes):
 
 
 def test_the_old_rule_chooses_the_voice():
-    """It took the first of two like voices, where the network takes the higher."""
-    piece = ml.Piece.from_abc("K:C\nV:1\nCDEF GAGF EDEF EDC2\nV:2\nDEFG ABAG FEFG FED2")
+    """It took the more varied of two voices, whatever the other was called."""
+    piece = ml.Piece.from_abc("K:C\nV:1\ncdef gagf edef edc2\nV:2 name=Melody\nC8 C8")
     assert (migrated(piece).melody_voice, piece.line["voice"][0]) == (0, 1)
     assert set(migrated(piece).transpose(3).melody.voice) == {0}
     assert migrated(piece, melody_voice=1).melody_voice == 1
