@@ -37,6 +37,17 @@ NEEDS_METRE = {"position", "strength", "from_bar_start", "from_pulse_before", "b
 NEEDS_METRE |= {"bar_rhythm", "bar_shape", "bar_of_eight", "bars_left", "phrase_end"}
 
 
+def scale_above(
+    finals: np.ndarray, pitch: np.ndarray, weights: np.ndarray, owner: np.ndarray
+) -> np.ndarray:
+    """For each piece, the semitones from its final up to the major scale that fits its notes."""
+    cell = owner * 12 + (pitch - finals[owner]) % 12
+    time = np.bincount(cell, weights, 12 * len(finals)).reshape(-1, 12)
+    fit = time @ _MAJORS
+    fit[:, 0] += 0.1 * time.sum(axis=1)
+    return fit.round(6).argmax(axis=1)
+
+
 class Melodies:
     """The melodies of many pieces, end to end. Each viewpoint is computed on first use.
 
@@ -260,11 +271,7 @@ class Melodies:
     def tonic(self) -> np.ndarray:
         """The first degree of the major scale that the melody uses, as a pitch class."""
         finals = self.pitch[self.last]
-        cell = self.owner * 12 + (self.pitch - finals[self.owner]) % 12
-        time = np.bincount(cell, np.sqrt(self.gap), 12 * len(finals)).reshape(-1, 12)
-        fit = time @ _MAJORS
-        fit[:, 0] += 0.1 * time.sum(axis=1)
-        found = finals + fit.round(6).argmax(axis=1)
+        found = finals + scale_above(finals, self.pitch, np.sqrt(self.gap), self.owner)
         written = [7 * harmony.parse_key(key)[1] if key else t for key, t in zip(self._keys, found)]
         return np.array(written)[self.owner] % 12
 
