@@ -19,7 +19,9 @@ from .models.style.classifier import ComposerClassifier as ComposerClassifier
 from .models.style.lstm_composer import LSTMComposer as LSTMComposer
 from .models.style.mixed_composer import MixedComposer as MixedComposer
 from .models.style.note_composer import NoteComposer as NoteComposer
+from .models.style.texture_composer import TextureComposer as TextureComposer
 from .models.style.viewpoint_composer import ViewpointComposer as ViewpointComposer
+from .models.style.works import work_groups as work_groups
 from .music.corpus import Corpus as Corpus
 from .music.errors import InputError as InputError
 from .music.errors import InternalError as InternalError

@@ -3,7 +3,7 @@
 Stored models hold the hashes of figures, so a viewpoint's meaning must never change.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -167,6 +167,21 @@ ASPECTS: dict[str, dict[str, dict[str, tuple[int, ...]]]] = {
 }
 NOTE_VALUES = {"note values": {"top": {"written": (1, 2, 3)}, "bass": {"written": (1, 2)}}}
 
+_WORDS = {
+    "top": "top line", "barred": "top line", "bass": "bass line", "inner": "inner voice",
+    "voices": "any voice", "slices": "all voices", "timed": "all voices",
+    "notes": "each note", "played": "each note",
+    "steps": "interval in scale steps", "ratio": "length against the last",
+    "longer": "longer or shorter", "written": "note value", "cycle": "place in {} steps",
+    "place": "place in the bar", "since": "interval over {} steps", "echo": "echo after {} steps",
+    "since_long": "time since a long note", "since_rest": "notes since a rest",
+    "size": "number of notes", "struck": "notes struck", "sounding": "notes sounding",
+    "over_bass": "interval over the bass", "above_bass": "height over the bass",
+    "under_top": "depth under the top", "from_centre": "pitch", "held": "length held",
+    "outer": "outer interval", "shape": "voicing", "entries": "outer notes struck",
+    "late": "spread of the chord", "lasts": "onsets outlasted", "loudest": "loudness",
+}  # fmt: skip
+
 
 class Kind(NamedTuple):
     """A kind of figure: so many events of a strand, in some linked viewpoints."""
@@ -186,6 +201,28 @@ def kinds_of(aspects: dict[str, dict[str, dict[str, tuple[int, ...]]]]) -> list[
         for viewpoints, sizes in table.items()
         for size in sizes
     )
+
+
+def describe(kind: Kind) -> str:
+    """A kind of figure in words.
+
+    >>> describe(Kind("bass", "interval ratio", 2, "voice leading"))
+    'bass line: interval with length against the last, 2 running'
+    """
+    words = []
+    for viewpoint in kind.viewpoints.split():
+        name, _, steps = viewpoint.partition(":")
+        words.append(_WORDS.get(name, name.replace("_", " ")).format(steps))
+    running = f", {kind.size} running" if kind.size > 1 else ""
+    return f"{_WORDS[kind.strand]}: {' with '.join(words)}{running}"
+
+
+def strand_shares(texture: Texture, names: Iterable[str]) -> dict[str, float]:
+    """The share of the pieces that have each strand."""
+    return {
+        name: np.count_nonzero(np.diff(strand(texture, name).owner, prepend=-1)) / texture.count
+        for name in names
+    }
 
 
 def endings(texture: Texture, kinds: Sequence[Kind]) -> Iterator[tuple[int, Strand, np.ndarray]]:

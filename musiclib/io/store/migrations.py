@@ -32,10 +32,18 @@ def _finder_from_1(settings: Values, learned: Values) -> None:
         learned["trust_"] = np.ones(len(learned["motifs_"]))
 
 
+def _classifier_from_1(settings: Values, learned: Values) -> None:
+    """It heard the melody as written, and trusted its odds fully."""
+    settings.update(melody_only=True, written_values=True)
+    if "classes_" in learned:
+        learned.update(learnable_=True, trust_=1.0, priors_=np.ones(len(learned["classes_"])))
+
+
 # By the version that the step starts from, and then by the name of the class.
 _STEPS: dict[int, dict[str, Callable[[Values, Values], None]]] = {
     1: {
         "MotifFinder": _finder_from_1,
+        "ComposerClassifier": _classifier_from_1,
         "PatternRanker": name_ranker_features,
         "Piece": _piece_from_1,
     },

@@ -24,6 +24,8 @@ from musiclib.music.errors import MAX_ZIP_BYTES, InputError, check_limit
 _CLASSES = {
     "ComposerClassifier": "models.style.classifier",
     "Counts": "models.style.ngrams",
+    "Evidence": "models.style.evidence",
+    "Familiarity": "models.style.familiarity",
     "Forest": "models.learning.boosted_trees",
     "LSTMComposer": "models.style.lstm_composer",
     "MixedComposer": "models.style.mixed_composer",
@@ -36,6 +38,8 @@ _CLASSES = {
     "Rows": "encoding.step_matrix",
     "SlotTagger": "models.motifs.slot_tagger",
     "SymCHM": "models.discovery.symchm",
+    "TextureComposer": "models.style.texture_composer",
+    "Tunebook": "models.style.tunebook",
     "Tunes": "models.relatives.alignment",
     "TuneIndex": "models.relatives.tune_index",
     "ViewpointComposer": "models.style.viewpoint_composer",

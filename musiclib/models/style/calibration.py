@@ -20,15 +20,15 @@ def log_softmax(odds: np.ndarray, axis: int) -> np.ndarray:
     return odds - np.log(np.exp(odds).sum(axis=axis, keepdims=True))
 
 
-def sharpness(bits: np.ndarray, notes: np.ndarray, classes: np.ndarray) -> float:
-    """The factor that turns ``-bits * sqrt(notes)`` into log-odds. Rows of NaN are passed over.
+def sharpness(bits: np.ndarray, scales: np.ndarray, classes: np.ndarray) -> float:
+    """The factor that turns ``-bits * scales`` into log-odds. Rows of NaN are passed over.
 
     As in Platt's scaling, the targets are softened, so that few tunes never give certainty.
     """
     from scipy.optimize import minimize_scalar
 
     known = np.isfinite(bits).all(axis=1)
-    evidence = -(bits * np.sqrt(notes)[:, None])[known]
+    evidence = -(bits * scales[:, None])[known]
     count, kinds = evidence.shape
     if count == 0 or kinds < 2 or not np.ptp(evidence, axis=1).any():
         return 1.0

@@ -10,10 +10,15 @@ from musiclib import parallel
 from musiclib.models.composing import songwriting
 from musiclib.models.composing.habits import examples_of, phrase_prints
 from musiclib.models.learning.estimator import Classifier, check_fitted, clone
+from musiclib.models.style import caution
 from musiclib.models.style.calibration import log_softmax, sharpness
-from musiclib.models.style.composer import Composer, number_classes
+from musiclib.models.style.composer import Composer, Verdicts, number_classes
+from musiclib.models.style.evidence import testable
+from musiclib.models.style.reasons import by_aspect, strongest_figures
+from musiclib.models.style.texture_composer import TextureComposer
 from musiclib.models.style.viewpoint_composer import ViewpointComposer
 from musiclib.models.style.voting import vote
+from musiclib.models.style.works import number_groups, work_groups
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
@@ -24,32 +29,44 @@ class ComposerClassifier(Classifier):
 
     Parameters
     ----------
-    composer : the kind of composer; by default a `ViewpointComposer`.
+    composer : the kind of composer; by default a `TextureComposer`, which hears everything. The
+        other kinds hear the melody, as it is written.
+    melody_only, written_values : make the default hear only ``piece.melody``, or note values as
+        they are written. With both, it is a `ViewpointComposer`.
     use_metre : False withholds every piece's metre, pickup and bar lines.
     n_composers : composers for each class, with different seeds.
     voting : how several composers decide: by their ``"mean"`` surprise, or by the
         ``"majority"`` of the least surprised. Probabilities always come from the mean.
     random_state : the first composer's seed; the default composer draws nothing at random.
 
+    Attributes
+    ----------
+    learnable_ : whether works left out were told apart clearly better than by chance. If not,
+        every probability is near its prior, and `suggest` suggests nothing.
+
     Examples
     --------
     >>> import musiclib as ml
     >>> tunes = ml.load_dataset("ryans").with_labels(["jig", "strathspey"])
     >>> classifier = ComposerClassifier().fit(tunes[1:], tunes.labels[1:])
-    >>> bool(classifier.predict(tunes[:1])[0] == tunes[0].label)
-    True
+    >>> classifier.learnable_, bool(classifier.predict(tunes[:1])[0] == tunes[0].label)
+    (True, True)
     """
 
     def __init__(
         self,
         composer: Composer | None = None,
         *,
+        melody_only: bool = False,
+        written_values: bool = False,
         use_metre: bool = True,
         n_composers: int = 1,
         voting: str = "mean",
         random_state: int | None = None,
     ) -> None:
         self.composer = composer
+        self.melody_only = melody_only
+        self.written_values = written_values
         self.use_metre = use_metre
         self.n_composers = n_composers
         self.voting = voting
@@ -58,28 +75,46 @@ class ComposerClassifier(Classifier):
     def _heard(self, pieces: Iterable[Piece]) -> list[Piece]:
         return [piece if self.use_metre else piece.without_metre() for piece in as_pieces(pieces)]
 
+    def _default(self) -> Composer:
+        if self.melody_only and self.written_values:
+            return ViewpointComposer()
+        return TextureComposer(melody_only=self.melody_only, written_values=self.written_values)
+
     def _member(self, number: int) -> Composer:
-        composer = clone(self.composer or ViewpointComposer())
+        composer = clone(self.composer or self._default())
         for name, seed in composer.get_params().items():
             first = seed if self.random_state is None else self.random_state
             if name.endswith("random_state") and first is not None:
                 composer.set_params(**{name: first + number})
         return composer
 
-    def fit(self, pieces: Iterable[Piece], labels: Iterable[Any]) -> Self:
-        """Train the composers, and calibrate them on pieces that they had not learned."""
+    def fit(
+        self, pieces: Iterable[Piece], labels: Iterable[Any], groups: Iterable[Any] | None = None
+    ) -> Self:
+        """Train the composers, and calibrate them on works that they had not learned.
+
+        `groups` names each piece's work, and is by default the pieces' own ``group``. A work's
+        pieces are left out together, and so are duplicates.
+        """
         pieces = self._heard(pieces)
         if self.n_composers < 1:
             raise InputError("n_composers must be at least 1")
         classes, styles = number_classes(labels, len(pieces))
-        jobs = [
-            (self._member(number), pieces, classes[styles]) for number in range(self.n_composers)
-        ]
+        named = number_groups(pieces, groups)
+        members = map(self._member, range(self.n_composers))
+        jobs = [(member, pieces, classes[styles], named) for member in members]
         self.composers_ = parallel.run(Composer.fit, jobs, "composers")
         self.classes_ = classes
-        notes = np.array([len(piece.line) for piece in pieces])
-        self.sharpness_ = np.mean([sharpness(c.held_out_, notes, styles) for c in self.composers_])
-        odds = self._log_odds(self.composers_[0].held_out_, pieces)
+
+        works, scales = work_groups(pieces, named), self.composers_[0].scales(pieces)
+        fair = np.where(testable(styles, works), 1, np.nan)[:, None]
+        held_out = [composer.held_out_ * fair for composer in self.composers_]
+        self.sharpness_ = np.mean([sharpness(bits, scales, styles) for bits in held_out])
+        odds = -held_out[0] * scales[:, None] * self.sharpness_
+        self.learnable_ = caution.can_be_learned(odds, styles, works)
+        self.trust_ = 1 - caution.doubt(styles, works) if self.learnable_ else caution.UNLEARNED
+        self.priors_ = (np.bincount(styles) / len(styles) + 1 / len(classes)) / 2
+
         typical = np.nan_to_num(log_softmax(odds, axis=1), nan=np.log(0.5))
         self.examples_ = []
         for style in range(len(classes)):
@@ -88,56 +123,143 @@ class ComposerClassifier(Classifier):
         self.phrases_ = np.sort(phrase_prints(pieces))
         return self
 
-    def _bits(self, pieces: Iterable[Piece]) -> np.ndarray:
+    def _verdicts(self, pieces: Iterable[Piece], bits: np.ndarray | None = None) -> list[Verdicts]:
         check_fitted(self, "composers_")
         pieces = self._heard(pieces)
-        return np.array([composer.transform(pieces) for composer in self.composers_])
+        return [composer.judge(pieces, bits) for composer in self.composers_]
 
     def transform(self, pieces: Iterable[Piece]) -> np.ndarray:
         """Bits per note under each class's composer, shape (pieces, classes)."""
-        return self._bits(pieces).mean(axis=0)
+        return np.mean([each.bits for each in self._verdicts(pieces)], axis=0)
 
-    def fit_transform(self, pieces: Iterable[Piece], labels: Iterable[Any]) -> np.ndarray:
+    def fit_transform(
+        self, pieces: Iterable[Piece], labels: Iterable[Any], groups: Iterable[Any] | None = None
+    ) -> np.ndarray:
         """Fit, and give each piece's bits from composers that had not learned it, where known.
 
         A classifier further down a pipeline then trains on features like those of new pieces.
         """
         pieces = as_pieces(pieces)
-        bits = np.mean([composer.held_out_ for composer in self.fit(pieces, labels).composers_], 0)
+        self.fit(pieces, labels, groups)
+        bits = np.mean([composer.held_out_ for composer in self.composers_], axis=0)
         missing = np.flatnonzero(np.isnan(bits[:, 0]))
         bits[missing] = self.transform([pieces[row] for row in missing])
         return bits
 
     def predict(self, pieces: Iterable[Piece]) -> np.ndarray:
-        """The class of each piece."""
-        winners = vote(self._bits(pieces), self.voting)
+        """The likeliest class of each piece, however unlikely; see `suggest`."""
+        winners = vote(np.array([each.bits for each in self._verdicts(pieces)]), self.voting)
         return self.classes_[winners]
 
-    def _log_odds(self, bits: np.ndarray, pieces: Sequence[Piece]) -> np.ndarray:
-        return -bits * np.sqrt([len(piece.line) for piece in pieces])[:, None] * self.sharpness_
+    def _calibrated(self, verdicts: list[Verdicts]) -> np.ndarray:
+        bits = np.mean([each.bits for each in verdicts], axis=0)
+        return log_softmax(-bits * verdicts[0].scales[:, None] * self.sharpness_, axis=1)
+
+    def _cautious(self, verdicts: list[Verdicts]) -> np.ndarray:
+        trust = self.trust_ * verdicts[0].familiarity
+        return caution.fall_back(self._calibrated(verdicts), trust, self.priors_)
 
     def probabilities(self, bits: np.ndarray, pieces: Sequence[Piece]) -> np.ndarray:
-        """Calibrated probabilities from these pieces' bits, such as those of `fit_transform`."""
-        return np.exp(log_softmax(self._log_odds(bits, pieces), axis=1))
+        """`predict_proba` from these pieces' bits, such as those of `fit_transform`."""
+        return np.exp(self._cautious(self._verdicts(pieces, bits)))
 
     def predict_log_proba(self, pieces: Iterable[Piece]) -> np.ndarray:
         """The logarithm of `predict_proba`."""
-        pieces = as_pieces(pieces)
-        return log_softmax(self._log_odds(self.transform(pieces), pieces), axis=1)
+        return self._cautious(self._verdicts(pieces))
 
     def predict_proba(self, pieces: Iterable[Piece]) -> np.ndarray:
-        """Calibrated probabilities, shape (pieces, classes)."""
+        """Calibrated probabilities, shape (pieces, classes).
+
+        They fall back towards the priors for music unlike any class, where a class has very few
+        works, and where the labels cannot be learned. The priors lie halfway between the classes'
+        shares and equal shares, so that a large class does not win by size alone.
+        """
         return np.exp(self.predict_log_proba(pieces))
 
-    def explain(self, piece: Piece) -> pd.DataFrame:
-        """A row for each note of ``piece.melody``, and a column of its bits under each class.
+    def suggest(self, pieces: Iterable[Piece], *, at_least: float = 0.5) -> pd.DataFrame:
+        """A row a piece: id, label and confidence, which is the likeliest class's probability.
 
+        The label is missing for "none of these": where the music is unlike every class, the
+        confidence is below `at_least`, or the labels cannot be learned.
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> ComposerClassifier().fit(tunes, ["scale", "arpeggio"]).suggest(tunes).label.tolist()
+        [None, None]
+        """
+        pieces = as_pieces(pieces)
+        verdicts = self._verdicts(pieces)
+        chances = np.exp(self._cautious(verdicts))
+        labels, confidence = self.classes_[chances.argmax(axis=1)], chances.max(axis=1)
+        fits = self.learnable_ & (verdicts[0].familiarity >= 0.5) & (confidence >= at_least)
+        label = pd.Series(np.where(fits, labels.astype(object), np.array(None)), dtype=object)
+        ids = [piece.id for piece in pieces]
+        return pd.DataFrame({"id": ids, "label": label, "confidence": confidence})
+
+    def explain(self, piece: Piece) -> pd.DataFrame:
+        """A row for each note heard, and a column of its bits under each class.
+
+        The rows are those of ``piece.notes``, or of ``piece.melody`` where only that is heard.
         The columns' means are `transform`.
         """
         check_fitted(self, "composers_")
         heard = self._heard([piece])
         bits = np.mean([composer.surprise(heard)[0] for composer in self.composers_], axis=0)
         return pd.DataFrame(bits, columns=self.classes_.tolist()).rename_axis("note")
+
+    def _style(self, label: Any) -> int:
+        check_fitted(self, "composers_")
+        if label not in self.classes_.tolist():
+            known = ", ".join(map(str, self.classes_))
+            raise InputError(f"there is no class {label!r}; the classes are {known}")
+        return self.classes_.tolist().index(label)
+
+    def _figures(self, piece: Piece, label: Any, against: Any) -> pd.DataFrame:
+        ranked = np.argsort(self.transform([piece])[0], kind="stable").tolist()
+        rival = None if against is None else self._style(against)
+        ranked = [style for style in ranked if style != rival]
+        style = next(iter(ranked), rival) if label is None else self._style(label)
+        if rival is None:
+            rival = next((other for other in ranked if other != style), style)
+        if style == rival:
+            raise InputError("reasons compare two different classes")
+        towards = np.zeros(len(self.classes_))
+        towards[[style, rival]] = np.array([1, -1]) * self.sharpness_ / np.log(2)
+        (heard,), composers = self._heard([piece]), self.composers_
+        judgements = (each for composer in composers for each in composer.judgements(heard))
+        rows = composers[0].rows_heard(heard)
+        table = strongest_figures(piece, rows, judgements, towards / len(composers))
+        table.insert(0, "against", self.classes_[rival])
+        table.insert(0, "label", self.classes_[style])
+        return table
+
+    def reasons(self, piece: Piece, label: Any = None, against: Any = None) -> pd.DataFrame:
+        """The evidence by aspect for one class against another; by default the likeliest two.
+
+        A row an aspect, strongest first. `bits` is its whole evidence, and each bit doubles the
+        odds. The other columns describe its strongest figure, as in `figures`.
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> classifier.reasons(Piece.from_abc("GABcdefg")).index[0]
+        'melody'
+        """
+        return by_aspect(self._figures(piece, label, against))
+
+    def figures(
+        self, piece: Piece, label: Any = None, against: Any = None, *, count: int = 10
+    ) -> pd.DataFrame:
+        """The figures that speak most for one class against another, as in `reasons`.
+
+        A row a figure, at most one of each kind: its aspect and `bits`, what kind of `figure` it
+        is, the `notes` of its first hearing, how many `times` it comes, and its `bars` and `rows`
+        of ``piece.notes``.
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> classifier.figures(Piece.from_abc("GABcdefg"), count=1).label.tolist()
+        ['scale']
+        """
+        return self._figures(piece, label, against).drop(columns="total").head(count)
 
     def compose(self, label: Any, bars: int = 16, **options: Any) -> Piece:
         """A new tune of a class. The options are those of `compose_many`."""
@@ -165,16 +287,12 @@ class ComposerClassifier(Classifier):
         opening : notes to continue from. They count towards `bars`; a pickup does not.
         chords : add chords, if the class's training tunes have them.
         """
-        check_fitted(self, "composers_")
-        if label not in self.classes_.tolist():
-            known = ", ".join(map(str, self.classes_))
-            raise InputError(f"there is no class {label!r}; the classes are {known}")
-        style = self.classes_.tolist().index(label)
+        style = self._style(label)
         tunes = songwriting.write(
             lambda drafts: self.composers_[0].expect_pitch(
                 self._heard(drafts), style, last_only=True
             ),
-            lambda drafts: self.predict_log_proba(drafts)[:, style],
+            lambda drafts: self._calibrated(self._verdicts(drafts))[:, style],
             self.examples_[style],
             self.phrases_,
             songwriting.Brief(count, bars, temperature, key, opening, chords),

@@ -1,13 +1,15 @@
 """What every kind of composer offers to `ComposerClassifier`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from musiclib.encoding.duplicates import fingerprint
 from musiclib.models.learning.estimator import Estimator, check_fitted
+from musiclib.models.style.works import number_groups
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
@@ -26,8 +28,27 @@ def number_classes(labels: Iterable[Any], count: int) -> tuple[np.ndarray, np.nd
     return np.unique(np.array(given), return_inverse=True)
 
 
+class Verdicts(NamedTuple):
+    """What a composer makes of some pieces."""
+
+    bits: np.ndarray  # per note: (pieces, classes)
+    scales: np.ndarray  # see `Composer.scales`
+    familiarity: np.ndarray  # from 0, for music unlike any class, to 1
+
+
+class Judgement(NamedTuple):
+    """The figures of one kind in a piece. The last three have an entry for each of their notes."""
+
+    aspect: str
+    name: str
+    evidence: np.ndarray  # each figure's part of the log-odds: (figures, classes)
+    figure: np.ndarray
+    occurrence: np.ndarray
+    row: np.ndarray  # among `Composer.rows_heard`
+
+
 class Composer(Estimator, ABC):
-    """A generative model of melody for each class of its training pieces.
+    """A model of each class of its training pieces, whose surprise adds up note by note.
 
     Attributes
     ----------
@@ -39,8 +60,16 @@ class Composer(Estimator, ABC):
     classes_: np.ndarray
     held_out_: np.ndarray
 
-    def fit(self, pieces: Iterable[Piece], labels: Iterable[Any] | None = None) -> Self:
-        """Learn one style for each label, or a single style without labels."""
+    def fit(
+        self,
+        pieces: Iterable[Piece],
+        labels: Iterable[Any] | None = None,
+        groups: Iterable[Any] | None = None,
+    ) -> Self:
+        """Learn one style for each label, or a single style without labels.
+
+        Pieces with the same `groups`, by default their own ``group``, are held out together.
+        """
         pieces = as_pieces(pieces)
         if not pieces:
             raise InputError("there are no pieces to learn from")
@@ -48,7 +77,8 @@ class Composer(Estimator, ABC):
             [0] * len(pieces) if labels is None else labels, len(pieces)
         )
         order = self._order(pieces, classes)
-        self._learn([pieces[row] for row in order], classes[order])
+        works = number_groups(pieces, groups)[order]
+        self._learn([pieces[row] for row in order], classes[order], pd.factorize(works)[0])
         self.held_out_ = self.held_out_[np.argsort(order)]
         return self
 
@@ -57,7 +87,7 @@ class Composer(Estimator, ABC):
         return np.lexsort((np.array([*map(fingerprint, pieces)]), classes))
 
     def surprise(self, pieces: Iterable[Piece]) -> list[np.ndarray]:
-        """For each piece, the bits of each melody note under each class: (notes, classes)."""
+        """For each piece, the bits of each note heard under each class: (notes, classes)."""
         check_fitted(self, "held_out_")
         pieces = as_pieces(pieces)
         return self._surprise(pieces) if pieces else []
@@ -69,8 +99,29 @@ class Composer(Estimator, ABC):
         means = [bits.mean(axis=0) for batch in batches for bits in self.surprise(batch)]
         return np.array(means, dtype=float).reshape(-1, len(self.classes_))
 
+    def rows_heard(self, piece: Piece) -> np.ndarray:
+        """The rows of ``piece.notes`` that the composer hears."""
+        return piece.melody_rows
+
+    def scales(self, pieces: Sequence[Piece]) -> np.ndarray:
+        """What a bit a note counts for in each piece's log-odds, before calibration."""
+        return np.sqrt([len(piece.line) for piece in pieces])
+
+    def judge(self, pieces: Iterable[Piece], bits: np.ndarray | None = None) -> Verdicts:
+        """The pieces' `transform`, unless their `bits` are given, and how far it can be trusted."""
+        pieces = as_pieces(pieces)
+        bits = self.transform(pieces) if bits is None else bits
+        return Verdicts(bits, self.scales(pieces), np.ones(len(pieces)))
+
+    def judgements(self, piece: Piece) -> Iterator[Judgement]:
+        """The evidence figure by figure. For a composer of melody, a figure is a single note."""
+        bits = self.surprise([piece])[0]
+        notes = np.arange(len(bits))
+        evidence = -bits * self.scales([piece]) / len(bits)
+        yield Judgement("melody", "a note of the melody", evidence, notes, notes, notes)
+
     @abstractmethod
-    def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
+    def _learn(self, pieces: list[Piece], classes: np.ndarray, groups: np.ndarray) -> None:
         """Set the learned state, `held_out_` included."""
 
     @abstractmethod
@@ -87,10 +138,13 @@ class Composer(Estimator, ABC):
         """
 
 
-def hold_back(classes: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
-    """A mask of validation pieces: that share of each class, but never a class's only piece."""
+def hold_back(
+    classes: np.ndarray, groups: np.ndarray, share: float, rng: np.random.Generator
+) -> np.ndarray:
+    """A mask of validation pieces: that share of each class's groups, but never its only one."""
     held = np.zeros(len(classes), bool)
     for style in np.unique(classes):
-        rows = rng.permutation(np.flatnonzero(classes == style))
-        held[rows[: min(int(np.ceil(share * len(rows) - 0.5)), len(rows) - 1)]] = True
+        own = rng.permutation(np.unique(groups[classes == style]))
+        chosen = own[: min(int(np.ceil(share * len(own) - 0.5)), len(own) - 1)]
+        held |= (classes == style) & np.isin(groups, chosen)
     return held

@@ -114,10 +114,10 @@ class LSTMComposer(Composer):
     def _order(self, pieces: list[Piece], classes: np.ndarray) -> np.ndarray:
         return super()._order(pieces, classes) if self.validation < 1 else np.arange(len(pieces))
 
-    def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
+    def _learn(self, pieces: list[Piece], classes: np.ndarray, groups: np.ndarray) -> None:
         rng = np.random.default_rng(self.random_state)
         self.rows_ = self.rows or Rows.covering(pieces)
-        held = hold_back(classes, self.validation if self.validation < 1 else 0, rng)
+        held = hold_back(classes, groups, self.validation if self.validation < 1 else 0, rng)
         jobs = []
         for style, own_rng in enumerate([rng, *rng.spawn(len(self.classes_) - 1)]):
             own = np.flatnonzero(classes == style)

@@ -8,7 +8,9 @@ from musiclib.models.learning.estimator import clone
 from musiclib.models.style.calibration import sharpness
 from musiclib.models.style.composer import Composer
 from musiclib.models.style.note_composer import NoteComposer
+from musiclib.models.style.texture_composer import TextureComposer
 from musiclib.models.style.viewpoint_composer import ViewpointComposer
+from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
 
 
@@ -16,21 +18,30 @@ class MixedComposer(Composer):
     """A weighted mean of two composers' surprise; by default the viewpoint and note composers.
 
     Each is first put on the scale of its own calibrated log-odds, so that `share`, the second's
-    share, means the same whatever their kinds.
+    share, means the same whatever their kinds. `random_state` seeds the default second composer.
     """
 
     def __init__(
-        self, first: Composer | None = None, second: Composer | None = None, *, share: float = 0.3
+        self,
+        first: Composer | None = None,
+        second: Composer | None = None,
+        *,
+        share: float = 0.3,
+        random_state: int | None = 0,
     ) -> None:
         self.first = first
         self.second = second
         self.share = share
+        self.random_state = random_state
 
-    def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
-        kinds = (self.first or ViewpointComposer(), self.second or NoteComposer())
-        self.composers_ = [clone(kind).fit(pieces, classes) for kind in kinds]
-        notes = np.array([len(piece.line) for piece in pieces])
-        weights = [sharpness(composer.held_out_, notes, classes) for composer in self.composers_]
+    def _learn(self, pieces: list[Piece], classes: np.ndarray, groups: np.ndarray) -> None:
+        second = self.second or NoteComposer(random_state=self.random_state)
+        kinds = (self.first or ViewpointComposer(), second)
+        if any(isinstance(kind, TextureComposer) for kind in kinds):
+            raise InputError("a MixedComposer mixes composers of melody, not a TextureComposer")
+        self.composers_ = [clone(kind).fit(pieces, classes, groups) for kind in kinds]
+        scales = self.scales(pieces)
+        weights = [sharpness(composer.held_out_, scales, classes) for composer in self.composers_]
         self.weights_ = np.array([1 - self.share, self.share]) * weights
         self.held_out_ = self._mean([composer.held_out_ for composer in self.composers_])
 

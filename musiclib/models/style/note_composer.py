@@ -137,14 +137,14 @@ class NoteComposer(Composer):
             style = styles[rows, None].astype(np.int32)
             yield rows, ([*inputs, style], symbols[..., _ANSWERS], weights)
 
-    def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
+    def _learn(self, pieces: list[Piece], classes: np.ndarray, groups: np.ndarray) -> None:
         rng = np.random.default_rng(self.random_state)
         start = getattr(self, "weights_", None) if self.warm_start else None
         if start is None:
             self.styles_ = self.classes_
         if not np.isin(self.classes_, self.styles_).all():
             raise InputError("a warm start cannot add classes")
-        held = hold_back(classes, self.validation, rng)
+        held = hold_back(classes, groups, self.validation, rng)
         melodies = Melodies(
             [pieces[r] for r in np.flatnonzero(~held)], written_key=self.written_key
         )

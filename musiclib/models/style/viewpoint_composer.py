@@ -1,11 +1,11 @@
-"""The default composer: variable-order models of many viewpoints, mixed geometrically."""
+"""A composer of melody: variable-order models of many viewpoints, mixed geometrically."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
 
-from musiclib.encoding.duplicates import duplicate_groups, fingerprint
+from musiclib.encoding.duplicates import fingerprint
 from musiclib.encoding.hashing import link
 from musiclib.encoding.kernels import kernel
 from musiclib.encoding.viewpoints import NEEDS_METRE, Melodies
@@ -19,6 +19,7 @@ from musiclib.models.style.next_pitch import (
     opening_pitch,
     spread_pitches,
 )
+from musiclib.models.style.works import work_groups
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
@@ -64,6 +65,11 @@ _BAR_PITCH_EXPERTS = ("interval | position", "degree | strength", "from_pulse_be
 _PITCH_SHARPNESS = 1.45  # a geometric mean of experts is flatter than their joint opinion
 _THREADS_PAY_FROM = 3000  # notes
 _HELD_OUT_CELLS = 40_000  # pieces times classes; more would not change the weights
+
+
+def pitch_viewpoints() -> dict[str, int]:
+    """The viewpoints that `ViewpointComposer.expect_pitch` needs."""
+    return {name: VIEWPOINTS[name] for name in _PITCH_EXPERTS + _BAR_PITCH_EXPERTS}
 
 
 @cache
@@ -120,7 +126,7 @@ class ViewpointComposer(Composer):
     def _hashes(self, melodies: Melodies, viewpoint: str) -> np.ndarray:
         return ngrams.keys(*_symbols(melodies, viewpoint), melodies.index, self.orders_[viewpoint])
 
-    def _learn(self, pieces: list[Piece], classes: np.ndarray) -> None:
+    def _learn(self, pieces: list[Piece], classes: np.ndarray, groups: np.ndarray) -> None:
         melodies = Melodies(pieces)
         self.orders_ = {
             viewpoint: min(context, self.max_order) + 1
@@ -131,7 +137,7 @@ class ViewpointComposer(Composer):
             raise InputError("at least one viewpoint must work without a metre")
         self.opening_ = opening_pitch(melodies)
 
-        groups = duplicate_groups(pieces)
+        groups = work_groups(pieces, groups)
         rank = np.zeros(groups.max() + 1, int)
         np.maximum.at(rank, groups, [*map(fingerprint, pieces)])
         held = np.lexsort((groups, rank[groups]))
@@ -213,7 +219,8 @@ class ViewpointComposer(Composer):
         melodies = Melodies(pieces, written_key=True)
         rows = melodies.last if last_only else np.arange(len(melodies.pitch))
         candidates = interval_origin(melodies)[rows, None] + INTERVALS
-        usable = _PITCH_EXPERTS + (_BAR_PITCH_EXPERTS if melodies.has_metre.all() else ())
+        has_metre = melodies.has_metre[melodies.owner[rows], None]
+        usable = _PITCH_EXPERTS + (_BAR_PITCH_EXPERTS if has_metre.any() else ())
         experts = [viewpoint for viewpoint in usable if viewpoint in self.counts_]
         if "degree" not in experts:
             raise InputError("predicting pitch needs the viewpoint 'degree'")
@@ -225,7 +232,8 @@ class ViewpointComposer(Composer):
             cuts = np.arange(len(hashes) + 1)  # each candidate stands alone, as its own tune
             scores = self.counts_[viewpoint].score(hashes, cuts[:-1], cuts)[:, -1]
             logs[viewpoint] = (scores[:, style] + scores[:, -1]).reshape(candidates.shape)
-        near = 2 ** (_PITCH_SHARPNESS * np.mean(list(logs.values()), axis=0))
+        heard = np.array([has_metre | (name in _PITCH_EXPERTS) for name in logs])
+        near = 2 ** (_PITCH_SHARPNESS * np.mean(list(logs.values()), axis=0, where=heard))
         first = melodies.index[rows] == 0
         near[first] = 2 ** logs["degree"][first]
         chances = spread_pitches(melodies, rows, near, self.opening_)

@@ -1,0 +1,152 @@
+"""What each figure says for each class, with the experts weighed on pieces that they left out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from musiclib.models.style import experts
+from musiclib.models.style.calibration import log_softmax
+from musiclib.models.style.profiles import Profiles, find, products
+
+MANY = 24  # classes; beyond it the contrast decides alone, and is stored piece by piece
+USUAL_SAY = 6.0  # nats for a score of 1 from the contrast, where too few pieces can tell
+SHRINK = 25.0  # of the composers' weights towards 0
+LOWEST = 0.0
+FLOOR = 0.3
+_MOST_FIGURES = 400_000  # beyond it, those that only one piece has are forgotten
+_FOLDS = 5
+
+
+@dataclass
+class Evidence:
+    """Log-odds as a sum over figures, less what the average piece scores in each kind heard.
+
+    So a kind that a piece lacks, such as harmony in a bare tune, speaks for no class.
+
+    Attributes
+    ----------
+    keys : of the known figures.
+    weights : (figures, classes); or, with `pieces`, each of those pieces' say in each class.
+    average : (kinds, classes).
+    prior : the log-odds before a note is heard.
+    pieces : profiles as the three arrays of a sparse matrix, by columns; or None.
+    """
+
+    keys: np.ndarray
+    weights: np.ndarray
+    average: np.ndarray
+    prior: np.ndarray
+    pieces: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+
+    def _profiles(self, figures: np.ndarray) -> sparse.csc_array:
+        return sparse.csc_array(self.pieces, (len(self.weights), len(self.keys)))[:, figures]
+
+    def of_figures(self, keys: np.ndarray) -> np.ndarray:
+        """The weights (figures, classes) of some figures; 0 for unknown ones."""
+        found, places = find(keys, self.keys)
+        weights = np.zeros((len(keys), len(self.prior)))
+        own = self._profiles(places).T @ self.weights if self.pieces else self.weights[places]
+        weights[found] = own
+        return weights
+
+    def log_odds(self, profiles: Profiles) -> np.ndarray:
+        """Shape (pieces, classes)."""
+        found, places = find(profiles.keys, self.keys)
+        values = profiles.values[:, found]
+        if self.pieces:
+            scores = products(values, self._profiles(places)) @ self.weights
+        else:
+            scores = values @ self.weights[places].astype(float)
+        return scores - profiles.has @ self.average + self.prior
+
+
+def testable(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Which pieces have others of their class outside their group."""
+    return group_counts(classes, groups)[classes] > 1
+
+
+def group_counts(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """In how many groups each class has pieces."""
+    return np.bincount(np.unique(np.c_[classes, groups], axis=0)[:, 0])
+
+
+def _weigh(scores: np.ndarray, classes: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """A logistic regression on scores (pieces, classes, experts), the contrast's first.
+
+    Gives the experts' weights and then the classes' priors, of which only the `free` are fitted.
+    """
+    from scipy.optimize import Bounds, minimize
+
+    count, width = scores.shape[1:]
+    flat, targets = scores.reshape(-1, width), np.eye(count)[classes]
+    usual = np.zeros(width + count)
+    usual[0] = 1
+    shrink = np.concatenate(([1], np.full(width - 1, SHRINK), np.full(count, 0.5)))
+    centre = np.diag(free) - np.outer(free, free) / max(free.sum(), 1)
+
+    def loss(guess: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = (flat @ guess[:width].astype(np.float32)).reshape(-1, count)
+        logs = log_softmax(odds + centre @ guess[width:], axis=1)
+        errors = np.exp(logs) - targets
+        slope = np.append(errors.ravel().astype(np.float32) @ flat, centre @ errors.sum(axis=0))
+        away = guess - usual
+        return shrink @ away**2 - (targets * logs).sum(), slope + 2 * shrink * away
+
+    lowest = np.concatenate(([0.05], np.full(width - 1, LOWEST), np.full(count, -np.inf)))
+    found = minimize(loss, usual, jac=True, bounds=Bounds(lowest), options={"maxiter": 100}).x
+    return np.append(found[:width], centre @ found[width:])
+
+
+def _combine(
+    scores: np.ndarray, classes: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Weights for the experts' held-out scores, the classes' priors, and log-odds from weights
+    that were fitted without each piece's group."""
+    width, known = scores.shape[2], testable(classes, groups)
+    if len(set(classes[known])) < 2:
+        weights = USUAL_SAY * (np.arange(width) == 0)
+        return weights, np.zeros(scores.shape[1]), scores @ weights
+    scores = scores - scores.mean(axis=1, keepdims=True)
+    spread = scores[known].std(axis=(0, 1))
+    scale = 1 / (spread + FLOOR * np.median(spread[spread > 0]) if spread.any() else spread + 1)
+    scale[0] = USUAL_SAY
+    scores *= scale
+    free = (group_counts(classes, groups) > 2).astype(float)
+    odds = np.zeros(scores.shape[:2])
+    for rows in experts.members(groups % _FOLDS):
+        others = np.setdiff1d(np.flatnonzero(known), rows)
+        found = _weigh(scores[others], classes[others], free)
+        odds[rows] = scores[rows] @ found[:width] + found[width:]
+    found = _weigh(scores[known], classes[known], free)
+    return found[:width] * scale, found[width:], odds
+
+
+def learn_evidence(
+    profiles: Profiles, classes: np.ndarray, groups: np.ndarray
+) -> tuple[Evidence, np.ndarray]:
+    """The evidence, and each piece's log-odds from evidence that had not learned its group."""
+    say, intercept, contrasted = experts.contrast(profiles, classes, groups)
+    means, has = profiles.means, profiles.has
+    if len(intercept) > MANY:
+        pieces = sparse.vstack([profiles.values, means.tocsc()], format="csc")
+        weights = USUAL_SAY * np.vstack([say, -has.T @ say])
+        average = (pieces @ means.T).T.toarray() @ weights
+        stored = (pieces.data, pieces.indices, pieces.indptr)
+        evidence = Evidence(profiles.keys, weights, average, USUAL_SAY * intercept, stored)
+        return evidence, USUAL_SAY * contrasted.astype(float)
+
+    surplus, composed = experts.composers(profiles, classes, groups)
+    usual = composed.sum(axis=0) / np.maximum(has.sum(axis=0), 1)[:, None]
+    composed -= has[..., None] * usual
+    scores = np.concatenate([contrasted[:, None], composed], axis=1).transpose(0, 2, 1)
+    trust, prior, held_out = _combine(np.ascontiguousarray(scores), classes, groups)
+
+    trust = trust.astype(np.float32)
+    weights = trust[0] * (profiles.values.T @ say - means.T @ (has.T @ say))
+    average = (means @ weights + trust[1:, None] * usual).astype(float)
+    weights += trust[1:][profiles.kind, None] * surplus
+    kept = np.diff(profiles.values.indptr) > (1 if len(weights) > _MOST_FIGURES else 0)
+    kept[0] = True
+    evidence = Evidence(profiles.keys[kept], weights[kept], average, prior + trust[0] * intercept)
+    return evidence, held_out

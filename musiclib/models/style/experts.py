@@ -1,0 +1,117 @@
+"""Two sorts of expert that weigh figures, each with its opinion of pieces that it has not learned.
+
+A *composer* counts one kind of figure in each class, and takes each as evidence by how much more
+often a class has it than chance would give. The *contrast* is a ridge regression over all kinds
+at once, which finds the weights that best set the classes apart.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from musiclib.models.style.profiles import Profiles, products
+
+RIDGE = 0.15  # against a piece's likeness to itself
+SMOOTHING = 1.0  # hearings added to each class's count of a figure, and to its fair share
+_AT_ONCE = 4500  # pieces in one regression, whose cost grows as their cube; more are averaged
+
+
+def members(groups: np.ndarray) -> list[np.ndarray]:
+    """The positions of each group's pieces."""
+    order = np.argsort(groups, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+
+
+def _likeness(profiles: Profiles, rows: np.ndarray) -> np.ndarray:
+    """Products of the pieces' departures from the mean, in the kinds that both have."""
+    whole = len(rows) == len(profiles.has)
+    values, has = profiles.values if whole else profiles.values[rows], profiles.has[rows]
+    towards_mean = (values @ profiles.means.T).toarray()
+    half = towards_mean - has * profiles.means.power(2).sum(axis=1) / 2
+    likeness = products(values, values)
+    likeness -= np.hstack([half, has]) @ np.hstack([has, half]).T
+    return likeness
+
+
+def ridge(
+    likeness: np.ndarray, targets: np.ndarray, slack: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Kernel ridge regression: each piece's say, and its prediction with its group left out.
+
+    The second comes in closed form (An, Liu and Venkatesh, Pattern Recognition 40, 2007).
+    """
+    from scipy.linalg import cho_factor, get_lapack_funcs
+
+    factor, _ = cho_factor(likeness + np.diag(slack.astype(likeness.dtype)), overwrite_a=True)
+    upper = np.triu(get_lapack_funcs("potri", (factor,))(factor, overwrite_c=True)[0])
+    inverse = upper + np.triu(upper, 1).T
+    say = (sparse.csr_array(targets.T) @ inverse).T
+    misses = say / np.diag(inverse)[:, None]
+    for rows in members(groups):
+        if len(rows) > 1:
+            misses[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], say[rows])
+    return say, targets - misses
+
+
+def contrast(
+    profiles: Profiles, classes: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each piece's say in each class's weights, each class's intercept, and held-out scores.
+
+    A class's weights are the pieces' departures from the mean profile, summed by their say.
+    """
+    sizes = np.bincount(classes)
+    slack = RIDGE * np.sqrt(sizes / sizes.mean())[classes]  # small classes count for more
+    say, held_out = np.zeros((2, len(classes), len(sizes)), np.float32)
+    intercept = np.zeros(len(sizes))
+    parts = members(groups % -(-len(classes) // _AT_ONCE))
+    for rows in parts:
+        likeness = _likeness(profiles, rows)
+        scale = max(float(np.diag(likeness).mean()), 1.0)
+        targets = (classes[rows, None] == np.arange(len(sizes))).astype(np.float32)
+        own, held_out[rows] = ridge(likeness / scale + 1, targets, slack[rows], groups[rows])
+        say[rows] = own / scale / len(parts)
+        intercept += own.sum(axis=0) / len(parts)
+    return say, intercept, held_out
+
+
+def _surplus(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Log of each class's count over its fair share, which goes by its total in that kind."""
+    ones = np.ones((counts.shape[1], 1), np.float32)  # a product sums short rows fastest
+    fair = totals * ((counts @ ones) / np.maximum(totals @ ones, 1e-3))
+    return np.log((counts + SMOOTHING) / (fair + SMOOTHING))
+
+
+def composers(
+    profiles: Profiles, classes: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each figure's evidence (figures, classes), and held-out scores (pieces, kinds, classes)."""
+    by_piece = profiles.values.tocsr()
+    kind_of = profiles.kind.astype(np.int32)
+    pieces = []
+    counts = np.zeros((len(profiles.keys), classes.max() + 1), np.float32)
+    for row, style in enumerate(classes):
+        span = slice(*by_piece.indptr[row : row + 2])
+        figures, values = by_piece.indices[span], by_piece.data[span]
+        pieces.append((figures, values))
+        counts[figures, style] += values * profiles.lengths[row][kind_of[figures]]
+    totals = profiles.by_kind(np.ones(len(counts))) @ counts
+
+    held_out = np.zeros((len(classes), *totals.shape), np.float32)
+    own = np.zeros_like(counts)  # of the group that is left out
+    for rows in members(groups):
+        left = totals.copy()
+        for row in rows:
+            figures, values = pieces[row]
+            heard = values * profiles.lengths[row][kind_of[figures]]
+            own[figures, classes[row]] += heard
+            left[:, classes[row]] -= np.bincount(kind_of[figures], heard, len(left))
+        for row in rows:
+            figures, values = pieces[row]
+            kinds = kind_of[figures]
+            others = np.maximum(counts.take(figures, axis=0) - own.take(figures, axis=0), 0)
+            evidence = _surplus(others, np.maximum(left, 0).take(kinds, axis=0)) * values[:, None]
+            present = np.flatnonzero(profiles.has[row])
+            held_out[row, present] = np.add.reduceat(evidence, np.searchsorted(kinds, present))
+        for row in rows:
+            own[pieces[row][0], classes[row]] = 0
+    return _surplus(counts, totals[kind_of]), held_out

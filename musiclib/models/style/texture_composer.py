@@ -1,0 +1,157 @@
+"""The default composer: it hears every voice, and nothing that only the file decides."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from musiclib.encoding import figures
+from musiclib.encoding.hearing import Hearing, hear
+from musiclib.encoding.texture import Texture
+from musiclib.models.learning.estimator import check_fitted
+from musiclib.models.style.calibration import log_softmax
+from musiclib.models.style.composer import Composer, Judgement, Verdicts
+from musiclib.models.style.evidence import learn_evidence
+from musiclib.models.style.familiarity import Familiarity
+from musiclib.models.style.profiles import Profiles
+from musiclib.models.style.tunebook import Tunebook
+from musiclib.models.style.works import work_groups
+from musiclib.music.corpus import as_pieces
+from musiclib.music.piece import Piece
+
+_BATCH_NOTES = 300_000
+_FEWEST = 0.01  # of the training pieces must have a kind of figure for it to be heard
+
+
+def _batches(pieces: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
+    batch = np.cumsum([max(len(piece.array), 150) for piece in pieces]) // _BATCH_NOTES
+    for rows in np.split(np.arange(len(pieces)), np.flatnonzero(np.diff(batch)) + 1):
+        if len(rows):
+            yield pieces[rows[0] : rows[-1] + 1]
+
+
+def _bits(odds: np.ndarray, notes: np.ndarray) -> np.ndarray:
+    """What it costs to name each class once the piece is heard, spread over its notes."""
+    return -log_softmax(odds, axis=1) / np.log(2) / notes[:, None]
+
+
+class TextureComposer(Composer):
+    """Weighs short figures of melody, rhythm, harmony, voice leading, texture and performance.
+
+    Each class has a composer for each kind of figure in `musiclib.encoding.figures`. Their
+    evidence, and that of a regression that contrasts the classes, is weighed on works left out.
+    It is blind to key, note values, repeats and even shortening; see `musiclib.encoding.hearing`.
+
+    Parameters
+    ----------
+    melody_only : hear ``piece.melody`` and nothing else.
+    written_values : also hear note values as they are written.
+
+    Examples
+    --------
+    >>> tunes = [Piece.from_abc(text) for text in ("CDEFGABc", "CEGcGECG,")]
+    >>> composer = TextureComposer().fit(tunes, ["scale", "arpeggio"])
+    >>> str(composer.classes_[composer.transform([Piece.from_abc("G2A2B2c2d2")]).argmin()])
+    'scale'
+    """
+
+    def __init__(self, *, melody_only: bool = False, written_values: bool = False) -> None:
+        self.melody_only = melody_only
+        self.written_values = written_values
+
+    def _hear(self, piece: Piece) -> Hearing:
+        return hear(replace(piece, array=piece.line, symbols=()) if self.melody_only else piece)
+
+    def rows_heard(self, piece: Piece) -> np.ndarray:
+        """See `Composer.rows_heard`."""
+        return piece.melody_rows if self.melody_only else np.arange(len(piece.array))
+
+    @property
+    def _kinds(self) -> list[figures.Kind]:
+        return [figures.Kind(*kind) for kind in self.kinds_]
+
+    def _profiles(self, texture: Texture) -> Profiles:
+        return Profiles.of(figures.count_figures(texture, self._kinds), len(self.kinds_))
+
+    def _learn(self, pieces: list[Piece], classes: np.ndarray, groups: np.ndarray) -> None:
+        groups = work_groups(pieces, groups)
+        texture = Texture([*map(self._hear, pieces)])
+        table = figures.ASPECTS | (figures.NOTE_VALUES if self.written_values else {})
+        kinds = figures.kinds_of(table)
+        heard = figures.strand_shares(texture, {kind.strand for kind in kinds})
+        kinds = [kind for kind in kinds if heard[kind.strand] >= _FEWEST]
+        self.kinds_: list[tuple] = [tuple(kind) for kind in kinds]
+        profiles = self._profiles(texture)
+        self.evidence_, odds = learn_evidence(profiles, classes, groups)
+        aspects = sorted({kind.aspect for kind in kinds})
+        themes = [[kind.size < 3 and kind.aspect == name for name in aspects] for kind in kinds]
+        self.familiarity_ = Familiarity.learn(profiles, groups, np.array(themes, "f4"), odds)
+        self.tunebook_ = Tunebook.of(pieces, classes)
+        notes = np.bincount(texture.owner)
+        self.held_out_ = _bits(odds, notes)
+
+    def judge(self, pieces: Iterable[Piece], bits: np.ndarray | None = None) -> Verdicts:
+        """See `Composer.judge`."""
+        check_fitted(self, "held_out_")
+        found = [Verdicts(self.held_out_[:0], np.zeros(0), np.zeros(0))]
+        for batch in _batches(as_pieces(pieces)):
+            texture = Texture([*map(self._hear, batch)])
+            profiles, notes = self._profiles(texture), np.bincount(texture.owner)
+            odds = self.evidence_.log_odds(profiles)
+            familiarity = self.familiarity_.of(profiles, odds)
+            found.append(Verdicts(_bits(odds, notes), notes * np.log(2), familiarity))
+        verdicts = Verdicts(*map(np.concatenate, zip(*found)))
+        return verdicts if bits is None else verdicts._replace(bits=bits)
+
+    def scales(self, pieces: Sequence[Piece]) -> np.ndarray:
+        """See `Composer.scales`."""
+        return np.log(2) * np.array([len(self._hear(piece).notes) for piece in pieces])
+
+    def transform(self, pieces: Iterable[Piece]) -> np.ndarray:
+        """Bits per note, shape (pieces, classes). A repeat's notes count once."""
+        return self.judge(pieces).bits
+
+    def judgements(self, piece: Piece) -> Iterator[Judgement]:
+        """See `Composer.judgements`: one for each kind of figure that the piece has."""
+        hearing = self._hear(piece)
+        texture, kinds = Texture([hearing]), self._kinds
+        profiles = self._profiles(texture)
+        values = profiles.values.data[:, None].astype(float)
+        evidence = values * self.evidence_.of_figures(profiles.keys)
+        evidence -= values**2 * self.evidence_.average[profiles.kind]
+        for number, strand, keys in figures.endings(texture, kinds):
+            kind = kinds[number]
+            own, figure = np.unique(np.searchsorted(profiles.keys, keys), return_inverse=True)
+            ends = np.repeat(np.arange(len(keys)), kind.size)
+            events = ends - np.tile(np.arange(kind.size), len(keys))
+            whole = events >= strand.first[ends]
+            notes, within = strand.notes_of(events[whole])
+            occurrence = ends[whole][within]
+            rows = hearing.notes["row"][notes]
+            name = figures.describe(kind)
+            yield Judgement(kind.aspect, name, evidence[own], figure[occurrence], occurrence, rows)
+
+    def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:
+        return [self._surprise_of(piece) for piece in pieces]
+
+    def _surprise_of(self, piece: Piece) -> np.ndarray:
+        """A figure's evidence is shared by its notes, and a note's by its repeats."""
+        hearing = self._hear(piece)
+        first = hearing.first_rows
+        evidence = np.zeros((len(first), len(self.classes_)))
+        for each in self.judgements(piece):
+            shares = each.evidence / np.bincount(each.figure)[:, None]
+            np.add.at(evidence, each.row, shares[each.figure])
+        evidence = evidence[first] / np.bincount(first)[first, None]
+        odds = evidence.sum(axis=0) + self.evidence_.prior
+        notes = len(hearing.notes)
+        mean = _bits(odds[None], np.array([notes]))
+        return mean - (evidence - evidence.mean(axis=0)) * len(first) / notes / np.log(2)
+
+    def expect_pitch(
+        self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
+    ) -> list[np.ndarray]:
+        """See `Composer.expect_pitch`. It comes from n-gram models of the training melodies."""
+        check_fitted(self, "held_out_")
+        composer = self.tunebook_.composer(style)
+        return composer.expect_pitch(pieces, len(composer.classes_) - 1, last_only=last_only)
