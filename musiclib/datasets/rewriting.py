@@ -72,7 +72,9 @@ def without_repeats(piece: Piece) -> Piece:
     marks = zip(*place(np.array([time for time, _ in piece.symbols])), piece.symbols)
     symbols = tuple(sorted((float(time), text) for first, time, (_, text) in marks if first))
     grid = bars.grid_from_bars([(at, bar.length, bar.metre) for at, bar in zip(on_page, written)])
-    return replace(_with(piece, kept, onset=onsets[kept]), symbols=symbols, **bars.grid_details(grid))
+    return replace(
+        _with(piece, kept, onset=onsets[kept]), symbols=symbols, **bars.grid_details(grid)
+    )
 
 
 def played_live(

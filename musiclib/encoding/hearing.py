@@ -31,7 +31,7 @@ class Hearing:
         ``row`` is its row in the piece; a chord symbol's tones take that of the note they go with.
     gaps : steps from each slice to the next, as played.
     ticks : the same as meant, in `pulse.TICKS`.
-    places : where each slice falls in the metre (see `pulse.places`), or -1.
+    places : where each slice falls in the metre (see `pulse.places`).
     step : the commonest gap, in seconds for a performance and else in quarter notes.
     legato : how long notes are usually held, as a share of the gap; ``held`` is rid of it.
     performed : whether the timing is a player's.
@@ -76,7 +76,9 @@ def _set_releases(notes: np.ndarray, gaps: np.ndarray, performed: bool) -> None:
     clock = np.cumsum(gaps) - gaps
     overlap = np.minimum(0.3 * notes["held"], 0.3 if performed else 0.07)
     release = clock[notes["slice"]] + notes["held"] - overlap
-    notes["until"] = np.maximum(np.searchsorted(clock, release), notes["slice"] + 1)
+    is_held_over = notes["held"] > 1.3 * gaps[notes["slice"]]
+    until = np.where(is_held_over, np.searchsorted(clock, release), 0)
+    notes["until"] = np.maximum(until, notes["slice"] + 1)
 
 
 def hear(piece: Piece) -> Hearing:
@@ -124,5 +126,6 @@ def hear(piece: Piece) -> Hearing:
 
     ticks = pulse.as_meant(gaps, performed)
     tops = np.maximum.reduceat(pitch, starts)[fresh]
-    places = pulse.places([] if performed else piece.grid, times[fresh], step, ticks, tops)
+    metre = pulse.find_metre([] if performed else piece.grid, onset[-1], step, ticks, tops)
+    places = pulse.places(*metre, ticks, tops)
     return Hearing(notes, gaps, ticks, places, step, legato, performed, first_rows)

@@ -1,18 +1,23 @@
 """A piece's own sense of time: its step, the rhythm that a player means, and its metre."""
 
+from bisect import bisect
+
 import numpy as np
 
 from musiclib.music import bars
-from musiclib.music.piece import Piece
+from musiclib.music.piece import NOTE, Piece
 
 TICKS = 24  # to a step
-MEASURE = 4.5  # a bar is halved or doubled until it has from this many steps to twice as many
+MEASURE = 5  # a bar is halved or doubled until it has from this many steps to twice as many
 PLACES = 48  # in such a measure
 _SIMPLE_RATIOS = np.log2([1, 4 / 3, 3 / 2, 2, 3, 4, 6, 8])
-# Lengths in steps that a player may mean, and how unlikely each is, in nats.
-_MEANT = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 1, 4 / 3, 3 / 2, 2, 3, 4, 5, 6, 8, 12, 16])
-_UNLIKELY = np.array([3, 2, 1.5, 2.5, 0, 4, 2, 1, 1.5, 1.5, 3, 2, 2, 2, 2])
-_DOUBT = 0.3  # by how much a rival metre must recur better, times the root of the slices
+# Lengths in steps that a player may mean, and the bounds between them, which favour plain ones.
+_MEANT = (1 / 4, 1 / 3, 1 / 2, 2 / 3, 1, 3 / 2, 2, 3, 4, 5, 6, 8, 12, 16)
+_BOUNDS = (0.25, 0.39, 0.62, 0.7, 1.36, 1.68, 2.55, 3.5, 4.6, 5.4, 7, 10, 14)
+_CARRIED = 0.6  # of a note's lateness is taken as a slip, which shortens the next gap
+# By how much a rival metre must recur better, times the root of the slices. Duple time is what a
+# sequencer writes when it is told nothing, so it is the easier to overrule.
+_DUPLE_DOUBT, _DOUBT = 0.15, 0.7
 
 
 def is_performed(onsets: np.ndarray) -> bool:
@@ -52,18 +57,23 @@ def as_meant(gaps: np.ndarray, performed: bool) -> np.ndarray:
     [24, 24, 48, 12]
     """
     if performed:
-        misses = (gaps[:, None] - _MEANT) / (0.08 + 0.04 * _MEANT)
-        gaps = _MEANT[np.argmin(misses**2 / 2 + _UNLIKELY, axis=1)]
+        meant, late = [], 0.0
+        for gap in gaps.tolist():
+            meant.append(_MEANT[bisect(_BOUNDS, gap + late)])
+            late = min(max(_CARRIED * (gap + late - meant[-1]), -0.2), 0.2)
+        gaps = np.array(meant)
     return np.minimum(np.maximum(gaps * TICKS + 0.501, 1), 4096).astype(np.int64)
 
 
-def _recurrence(measure: float, ticks: np.ndarray, tops: np.ndarray) -> float:
-    """How often a length or a pitch comes again after one, two, four or eight measures."""
-    clock = np.cumsum(ticks) - ticks
-    later = clock + np.rint(measure * TICKS * np.array([[1], [2], [4], [8]]))
+def _recurrence(measures: list[float], ticks: np.ndarray, tops: np.ndarray) -> np.ndarray:
+    """How often a length, a pitch or a direction comes again after 1, 2, 4 or 8 such measures."""
+    clock, moves = np.cumsum(ticks) - ticks, np.sign(tops - tops[np.arange(-1, len(tops) - 1)])
+    lags = np.rint(np.outer(measures, [1, 2, 4, 8]) * TICKS).astype(np.int64)
+    later = clock + lags[..., None]
     found = np.minimum(np.searchsorted(clock, later), len(clock) - 1)
-    again = (ticks[found] == ticks).astype(int) + (tops[found] == tops)
-    return float(again[clock[found] == later].sum() / max((later <= clock[-1]).sum(), 1))
+    again = (ticks[found] == ticks) + (tops[found] == tops) * 1.0 + (moves[found] == moves) * 0.5
+    hits = (again * (clock[found] == later)).sum(axis=(1, 2))
+    return hits / np.maximum((later <= clock[-1]).sum(axis=(1, 2)), 1)
 
 
 def _kind(metre: str) -> int:
@@ -73,26 +83,51 @@ def _kind(metre: str) -> int:
     return 2 * odd if odd > 1 and count > odd else odd
 
 
-def places(
-    grid: bars.Grid, times: np.ndarray, step: float, ticks: np.ndarray, tops: np.ndarray
-) -> np.ndarray:
-    """For each slice, `PLACES` times its kind of metre, plus its place in the measure.
-
-    All are -1 with no metre, or where the music clearly recurs in threes under a metre of twos,
-    or the other way round. `tops` are the slices' highest pitches.
-    """
+def _written_metre(grid: bars.Grid, end: float, step: float) -> tuple[int, float] | None:
+    """The kind and measure of the metre that lasts longest, if its bars are made of whole steps
+    or simple parts of them, as they are not where a player ignored the click."""
     if not grid:
-        return np.full(len(times), -1)
-    downbeats = np.array([downbeat for downbeat, _ in grid])
-    kinds = np.array([_kind(metre) for _, metre in grid])
-    measures = np.array([bars.bar_length(metre) for _, metre in grid]) / step
-    measures /= 2 ** np.floor(np.log2(measures / MEASURE) + 0.03)
-    entry = np.maximum(np.searchsorted(downbeats, times + bars.EPSILON) - 1, 0)
+        return None
+    spans: dict[str, float] = {}
+    for (start, metre), stop in zip(grid, [*(time for time, _ in grid[1:]), end]):
+        spans[metre] = spans.get(metre, 0) + stop - start
+    metre = max(spans, key=spans.__getitem__)
+    steps = bars.bar_length(metre) / step
+    thirds = 3 * steps / 2 ** np.floor(np.log2(steps / MEASURE) + 0.03)
+    return (_kind(metre), round(thirds) / 3) if abs(thirds - round(thirds)) < 0.05 else None
 
-    usual = np.bincount(entry).argmax()
-    rival = measures[usual] * (4 / 3 if kinds[usual] % 3 == 0 else 3 / 4)
-    lead = _recurrence(rival, ticks, tops) - _recurrence(measures[usual], ticks, tops)
-    if lead > _DOUBT / np.sqrt(min(len(times), 200)):
-        return np.full(len(times), -1)
-    turns = (times - downbeats[entry]) / step / measures[entry]
-    return PLACES * kinds[entry] + np.floor(turns * PLACES + 0.501).astype(np.int64) % PLACES
+
+def find_metre(
+    grid: bars.Grid, end: float, step: float, ticks: np.ndarray, tops: np.ndarray
+) -> tuple[int, float]:
+    """The kind of metre (see `_kind`), and its measure in steps.
+
+    It is the written one, unless there is none, or the music clearly recurs in threes under a
+    metre of twos or the other way round. `tops` are the slices' highest pitches.
+    """
+    written = _written_metre(grid, end, step)
+    kind, measure = written or (1, 8.0)
+    in_threes = kind % 3 == 0
+    own, rival = _recurrence([measure, measure * (4 / 3 if in_threes else 3 / 4)], ticks, tops)
+    doubt = (_DOUBT if kind > 1 else _DUPLE_DOUBT) if written else 0
+    if rival - own <= doubt / np.sqrt(min(len(ticks), 200)):
+        return kind, measure
+    if in_threes:
+        return 1, 8.0
+    lengths = np.bincount((np.cumsum(ticks) - ticks) % (6 * TICKS), ticks, 6 * TICKS)
+    by_two, by_three = (lengths.reshape(beats, -1).sum(axis=0).max() for beats in (3, 2))
+    return (3 if by_two > 1.7 * by_three else 6), 6.0
+
+
+def places(kind: int, measure: float, ticks: np.ndarray, tops: np.ndarray) -> np.ndarray:
+    """For each slice, `PLACES` times the kind of metre, plus its place in the measure.
+
+    The downbeat comes from the notes alone, as many files do not know their own.
+    """
+    metre = {1: "4/4", 3: "3/4"}.get(kind, f"{kind}/8")
+    length = bars.bar_length(metre)
+    notes = np.zeros(len(ticks), NOTE)
+    notes["pitch"], notes["duration"] = tops, ticks / TICKS / measure * length
+    notes["onset"] = (np.cumsum(ticks) - ticks) / TICKS / measure * length
+    turns = (notes["onset"] - bars.estimate_pickup(notes, metre)) / length
+    return PLACES * kind + np.floor(turns * PLACES + 0.501).astype(np.int64) % PLACES

@@ -189,6 +189,18 @@ class Notes(Strand):
         """Semitones above the line's last note."""
         return self.pitch - self.pitch[self.closes][self.run]
 
+    def compass(self) -> np.ndarray:
+        """The line's range, in tones."""
+        starts = np.flatnonzero(self.opens)
+        span = np.maximum.reduceat(self.pitch, starts) - np.minimum.reduceat(self.pitch, starts)
+        return span[self.run] // 2
+
+    def scale(self) -> np.ndarray:
+        """The degrees that the line uses, as twelve bits."""
+        return np.bitwise_or.reduceat(1 << self.view("degree"), np.flatnonzero(self.opens))[
+            self.run
+        ]
+
     def from_centre(self) -> np.ndarray:
         return self.pitch - self.texture.centre[self.owner]
 
@@ -308,14 +320,11 @@ class Slices(Strand):
 
 
 def strand(texture: Texture, name: str) -> Strand:
-    """One of `Texture.lines`; "barred", the top line where it has a metre; the "notes" or
-    "slices" of music in parts; or the "played" notes or "timed" slices of performances."""
+    """One of `Texture.lines`; the "notes" or "slices" of music in parts; or the
+    "played" notes or "timed" slices of performances."""
     if name in ("slices", "timed"):
         return Slices(texture, texture.in_parts if name == "slices" else texture.performed)
     if name in ("notes", "played"):
         pieces = texture.in_parts if name == "notes" else texture.performed
         return Notes(texture, np.flatnonzero(pieces[texture.owner]), texture.owner)
-    if name == "barred":
-        top = texture.lines["top"]
-        return Notes(texture, top[texture.places[texture.slice[top]] >= 0], texture.part)
     return Notes(texture, texture.lines[name], texture.part)

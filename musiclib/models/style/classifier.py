@@ -106,7 +106,7 @@ class ComposerClassifier(Classifier):
         self.composers_ = parallel.run(Composer.fit, jobs, "composers")
         self.classes_ = classes
 
-        works, scales = work_groups(pieces, named), self.composers_[0].scales(pieces)
+        works, scales = work_groups(pieces, named), self.composers_[0].scales_
         fair = np.where(testable(styles, works), 1, np.nan)[:, None]
         held_out = [composer.held_out_ * fair for composer in self.composers_]
         self.sharpness_ = np.mean([sharpness(bits, scales, styles) for bits in held_out])

@@ -28,11 +28,16 @@ def number_classes(labels: Iterable[Any], count: int) -> tuple[np.ndarray, np.nd
     return np.unique(np.array(given), return_inverse=True)
 
 
+def _scales(pieces: Sequence[Piece]) -> np.ndarray:
+    """A melody's notes are not independent, so its evidence grows as the root of their number."""
+    return np.sqrt([len(piece.line) for piece in pieces])
+
+
 class Verdicts(NamedTuple):
     """What a composer makes of some pieces."""
 
     bits: np.ndarray  # per note: (pieces, classes)
-    scales: np.ndarray  # see `Composer.scales`
+    scales: np.ndarray  # what a bit a note counts for in each piece's log-odds, before calibration
     familiarity: np.ndarray  # from 0, for music unlike any class, to 1
 
 
@@ -55,6 +60,7 @@ class Composer(Estimator, ABC):
     classes_ : the labels, sorted.
     held_out_ : bits per note of each training piece under each class, from a model that had
         not learned that piece; NaN where there is none. The classifier calibrates on these.
+    scales_ : each training piece's scale, as in `Verdicts`.
     """
 
     classes_: np.ndarray
@@ -78,8 +84,11 @@ class Composer(Estimator, ABC):
         )
         order = self._order(pieces, classes)
         works = number_groups(pieces, groups)[order]
-        self._learn([pieces[row] for row in order], classes[order], pd.factorize(works)[0])
+        pieces = [pieces[row] for row in order]
+        self.scales_ = _scales(pieces)
+        self._learn(pieces, classes[order], pd.factorize(works)[0])
         self.held_out_ = self.held_out_[np.argsort(order)]
+        self.scales_ = self.scales_[np.argsort(order)]
         return self
 
     def _order(self, pieces: list[Piece], classes: np.ndarray) -> np.ndarray:
@@ -103,21 +112,17 @@ class Composer(Estimator, ABC):
         """The rows of ``piece.notes`` that the composer hears."""
         return piece.melody_rows
 
-    def scales(self, pieces: Sequence[Piece]) -> np.ndarray:
-        """What a bit a note counts for in each piece's log-odds, before calibration."""
-        return np.sqrt([len(piece.line) for piece in pieces])
-
     def judge(self, pieces: Iterable[Piece], bits: np.ndarray | None = None) -> Verdicts:
         """The pieces' `transform`, unless their `bits` are given, and how far it can be trusted."""
         pieces = as_pieces(pieces)
         bits = self.transform(pieces) if bits is None else bits
-        return Verdicts(bits, self.scales(pieces), np.ones(len(pieces)))
+        return Verdicts(bits, _scales(pieces), np.ones(len(pieces)))
 
     def judgements(self, piece: Piece) -> Iterator[Judgement]:
         """The evidence figure by figure. For a composer of melody, a figure is a single note."""
         bits = self.surprise([piece])[0]
         notes = np.arange(len(bits))
-        evidence = -bits * self.scales([piece]) / len(bits)
+        evidence = -bits * _scales([piece]) / len(bits)
         yield Judgement("melody", "a note of the melody", evidence, notes, notes, notes)
 
     @abstractmethod

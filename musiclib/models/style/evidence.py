@@ -12,8 +12,7 @@ from musiclib.models.style.profiles import Profiles, find, products
 MANY = 24  # classes; beyond it the contrast decides alone, and is stored piece by piece
 USUAL_SAY = 6.0  # nats for a score of 1 from the contrast, where too few pieces can tell
 SHRINK = 25.0  # of the composers' weights towards 0
-LOWEST = 0.0
-FLOOR = 0.3
+FLOOR = 0.1  # of the usual spread, added to each composer's so that a constant one stays quiet
 _MOST_FIGURES = 400_000  # beyond it, those that only one piece has are forgotten
 _FOLDS = 5
 
@@ -93,7 +92,7 @@ def _weigh(scores: np.ndarray, classes: np.ndarray, free: np.ndarray) -> np.ndar
         away = guess - usual
         return shrink @ away**2 - (targets * logs).sum(), slope + 2 * shrink * away
 
-    lowest = np.concatenate(([0.05], np.full(width - 1, LOWEST), np.full(count, -np.inf)))
+    lowest = np.where(usual, 0.05, -np.inf)
     found = minimize(loss, usual, jac=True, bounds=Bounds(lowest), options={"maxiter": 100}).x
     return np.append(found[:width], centre @ found[width:])
 

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from musiclib.models.style.profiles import Profiles, products
 
-RIDGE = 0.15  # against a piece's likeness to itself
-SMOOTHING = 1.0  # hearings added to each class's count of a figure, and to its fair share
+RIDGE = 0.3  # against a piece's likeness to itself
+SMOOTHING = 0.3  # hearings added to each class's count of a figure, and to its fair share
 _AT_ONCE = 4500  # pieces in one regression, whose cost grows as their cube; more are averaged
 
 

@@ -88,7 +88,7 @@ class TextureComposer(Composer):
         self.familiarity_ = Familiarity.learn(profiles, groups, np.array(themes, "f4"), odds)
         self.tunebook_ = Tunebook.of(pieces, classes)
         notes = np.bincount(texture.owner)
-        self.held_out_ = _bits(odds, notes)
+        self.held_out_, self.scales_ = _bits(odds, notes), notes * np.log(2)
 
     def judge(self, pieces: Iterable[Piece], bits: np.ndarray | None = None) -> Verdicts:
         """See `Composer.judge`."""
@@ -102,10 +102,6 @@ class TextureComposer(Composer):
             found.append(Verdicts(_bits(odds, notes), notes * np.log(2), familiarity))
         verdicts = Verdicts(*map(np.concatenate, zip(*found)))
         return verdicts if bits is None else verdicts._replace(bits=bits)
-
-    def scales(self, pieces: Sequence[Piece]) -> np.ndarray:
-        """See `Composer.scales`."""
-        return np.log(2) * np.array([len(self._hear(piece).notes) for piece in pieces])
 
     def transform(self, pieces: Iterable[Piece]) -> np.ndarray:
         """Bits per note, shape (pieces, classes). A repeat's notes count once."""
