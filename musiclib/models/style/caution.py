@@ -3,7 +3,7 @@
 import numpy as np
 
 from musiclib.models.style.calibration import log_softmax
-from musiclib.models.style.evidence import group_counts, testable
+from musiclib.models.style.works import group_counts, testable
 
 UNLEARNED = 0.05  # the trust left where the labels cannot be learned: enough to keep the order
 

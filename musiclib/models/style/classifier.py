@@ -13,12 +13,11 @@ from musiclib.models.learning.estimator import Classifier, check_fitted, clone
 from musiclib.models.style import caution
 from musiclib.models.style.calibration import log_softmax, sharpness
 from musiclib.models.style.composer import Composer, Verdicts, number_classes
-from musiclib.models.style.evidence import testable
 from musiclib.models.style.reasons import by_aspect, strongest_figures
 from musiclib.models.style.texture_composer import TextureComposer
 from musiclib.models.style.viewpoint_composer import ViewpointComposer
 from musiclib.models.style.voting import vote
-from musiclib.models.style.works import number_groups, work_groups
+from musiclib.models.style.works import number_groups, testable, work_groups
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece

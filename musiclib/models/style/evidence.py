@@ -7,7 +7,9 @@ from scipy import sparse
 
 from musiclib.models.style import experts
 from musiclib.models.style.calibration import log_softmax
+from musiclib.models.style.caution import can_be_learned
 from musiclib.models.style.profiles import Profiles, find, products
+from musiclib.models.style.works import group_counts, testable
 
 MANY = 24  # classes; beyond it the contrast decides alone, and is stored piece by piece
 USUAL_SAY = 6.0  # nats for a score of 1 from the contrast, where too few pieces can tell
@@ -60,16 +62,6 @@ class Evidence:
         return scores - profiles.has @ self.average + self.prior
 
 
-def testable(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Which pieces have others of their class outside their group."""
-    return group_counts(classes, groups)[classes] > 1
-
-
-def group_counts(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """In how many groups each class has pieces."""
-    return np.bincount(np.unique(np.c_[classes, groups], axis=0)[:, 0])
-
-
 def _weigh(scores: np.ndarray, classes: np.ndarray, free: np.ndarray) -> np.ndarray:
     """A logistic regression on scores (pieces, classes, experts), the contrast's first.
 
@@ -101,9 +93,13 @@ def _combine(
     scores: np.ndarray, classes: np.ndarray, groups: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Weights for the experts' held-out scores, the classes' priors, and log-odds from weights
-    that were fitted without each piece's group."""
+    that were fitted without each piece's group.
+
+    Among so many composers, some suit any labels by chance. So they get a say only where the
+    contrast alone shows that there is something to learn.
+    """
     width, known = scores.shape[2], testable(classes, groups)
-    if len(set(classes[known])) < 2:
+    if not can_be_learned(USUAL_SAY * scores[..., 0], classes, groups):
         weights = USUAL_SAY * (np.arange(width) == 0)
         return weights, np.zeros(scores.shape[1]), scores @ weights
     scores = scores - scores.mean(axis=1, keepdims=True)

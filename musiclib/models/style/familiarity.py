@@ -12,12 +12,14 @@ import numpy as np
 
 from musiclib.models.style.profiles import Profiles, find
 
-KEPT = 0.97  # of the training pieces, each judged by the others, are familiar
-COMMONEST = 400  # figures
+KEPT = 0.965  # of the training pieces, each judged by the others, are familiar
+SIGNS = np.array([1, 0.4, 0.5])  # the weights of distance, faintness and novelty
+COMMONEST = 500  # figures
+CLIP = 4.0  # standard deviations
 NEAREST = 3  # pieces
 _EXAMPLES = 800
 _JUDGED = 1000  # training pieces that set the limit
-_SOFTNESS = 0.08  # of the limit, in its own units
+_SOFTNESS = 0.15  # the fall from familiar to strange, as a share of the limit
 
 
 @dataclass
@@ -28,8 +30,8 @@ class Familiarity:
     ----------
     common, centre, spread : the keys of the commonest figures, and their mean and deviation.
     examples : some pieces' standard scores in those.
-    seen : the keys of the short figures.
-    themes : (kinds, themes), 1 where a kind counts towards a theme's novelty.
+    seen : the keys of the figures that count towards novelty.
+    watched : which kinds those are of.
     usual, unusual : each sign's median and ninth decile in the training pieces.
     limit : the strangeness from which a piece is more likely a stranger than not.
     """
@@ -39,14 +41,14 @@ class Familiarity:
     spread: np.ndarray
     examples: np.ndarray
     seen: np.ndarray
-    themes: np.ndarray
+    watched: np.ndarray
     usual: np.ndarray = field(default_factory=lambda: np.zeros(0))
     unusual: np.ndarray = field(default_factory=lambda: np.zeros(0))
     limit: float | None = None
 
     @classmethod
     def learn(
-        cls, profiles: Profiles, groups: np.ndarray, themes: np.ndarray, odds: np.ndarray
+        cls, profiles: Profiles, groups: np.ndarray, watched: np.ndarray, odds: np.ndarray
     ) -> "Familiarity":
         """Learn from the pieces, and set the limit by judging each without its group.
 
@@ -58,10 +60,10 @@ class Familiarity:
         table, present = values[:, common].toarray(), has[:, profiles.kind[common]]
         centre = np.average(table, axis=0, weights=present)
         spread = np.sqrt(np.average((table - centre) ** 2, axis=0, weights=present)) + 0.01
-        scores = ((table - centre) / spread * present).astype(np.float32)
+        scores = _standard(table, centre, spread) * present
         examples, judged = (_evenly(len(groups), most) for most in (_EXAMPLES, _JUDGED))
-        seen = profiles.keys[themes.any(axis=1)[profiles.kind]]
-        model = cls(profiles.keys[common], centre, spread, scores[examples], seen, themes)
+        seen = profiles.keys[watched[profiles.kind]]
+        model = cls(profiles.keys[common], centre, spread, scores[examples], seen, watched)
         if len(set(groups[examples])) <= NEAREST + 1:
             return model
 
@@ -85,14 +87,11 @@ class Familiarity:
         return nearest.mean(axis=1) / np.maximum(present.sum(axis=1), 1)
 
     def _novelty(self, profiles: Profiles, is_new: np.ndarray) -> np.ndarray:
-        new = np.flatnonzero(is_new)
-        by_theme = profiles.values[:, new].power(2) @ self.themes[profiles.kind[new]]
-        return by_theme / np.maximum(profiles.has @ self.themes, 1)
+        new = profiles.values[:, np.flatnonzero(is_new & self.watched[profiles.kind])]
+        return new.power(2).sum(axis=1) / np.maximum(profiles.has @ self.watched, 1)
 
     def _strangeness(self, signs: np.ndarray) -> np.ndarray:
-        self.signs = signs
-        units = (signs - self.usual) / (self.unusual - self.usual + 0.01)
-        return units[:, 0] + 0.3 * units[:, 1].clip(-1, 3) + 0.3 * units[:, 2:].max(axis=1)
+        return (signs - self.usual) / (self.unusual - self.usual + 0.01) @ SIGNS
 
     def of(self, profiles: Profiles, odds: np.ndarray) -> np.ndarray:
         """From 0 for a stranger to 1, for each piece. `odds` are the pieces' log-odds."""
@@ -101,7 +100,7 @@ class Familiarity:
         found, places = find(self.common, profiles.keys)
         table = np.zeros((len(odds), len(self.common)))
         table[:, found] = profiles.values[:, places].toarray()
-        scores = ((table - self.centre) / self.spread).astype(np.float32)
+        scores = _standard(table, self.centre, self.spread)
         distance = self._distance(scores, profiles.has[:, self.common >> 32], np.array(True))
         novelty = self._novelty(profiles, ~np.isin(profiles.keys, self.seen, assume_unique=True))
         excess = self._strangeness(np.c_[distance, _faintness(odds), novelty]) - self.limit
@@ -114,3 +113,8 @@ def _faintness(odds: np.ndarray) -> np.ndarray:
 
 def _evenly(count: int, most: int) -> np.ndarray:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def _standard(table: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Standard scores, limited so that no one figure decides."""
+    return ((table - centre) / spread).clip(-CLIP, CLIP).astype(np.float32)

@@ -19,6 +19,7 @@ from musiclib.models.style.works import work_groups
 from musiclib.music.corpus import as_pieces
 from musiclib.music.piece import Piece
 
+_PITCH_ASPECTS = ("melody", "harmony", "voice leading")  # a new rhythm is too common to tell
 _BATCH_NOTES = 300_000
 _FEWEST = 0.01  # of the training pieces must have a kind of figure for it to be heard
 
@@ -83,9 +84,8 @@ class TextureComposer(Composer):
         self.kinds_: list[tuple] = [tuple(kind) for kind in kinds]
         profiles = self._profiles(texture)
         self.evidence_, odds = learn_evidence(profiles, classes, groups)
-        aspects = sorted({kind.aspect for kind in kinds})
-        themes = [[kind.size < 3 and kind.aspect == name for name in aspects] for kind in kinds]
-        self.familiarity_ = Familiarity.learn(profiles, groups, np.array(themes, "f4"), odds)
+        watched = np.array([kind.size < 3 and kind.aspect in _PITCH_ASPECTS for kind in kinds])
+        self.familiarity_ = Familiarity.learn(profiles, groups, watched, odds)
         self.tunebook_ = Tunebook.of(pieces, classes)
         notes = np.bincount(texture.owner)
         self.held_out_, self.scales_ = _bits(odds, notes), notes * np.log(2)

@@ -36,3 +36,13 @@ def work_groups(pieces: Iterable[Piece], groups: Iterable[Any] | None = None) ->
     links = (np.ones(count), (given, 2 * count + duplicate_groups(pieces)))
     joined = connected_components(coo_array(links, (3 * count, 3 * count)), directed=False)[1]
     return pd.factorize(joined[given])[0]
+
+
+def testable(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Which pieces have others of their class outside their group."""
+    return group_counts(classes, groups)[classes] > 1
+
+
+def group_counts(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """In how many groups each class has pieces."""
+    return np.bincount(np.unique(np.c_[classes, groups], axis=0)[:, 0])
