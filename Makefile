@@ -47,7 +47,8 @@ repro: .venv/installed
 
 # The package ships these weights. No stage writes into it, so they are copied here.
 weights: .venv/installed
-	$(IN_VENV) dvc repro ranker
+	$(IN_VENV) dvc repro ranker melody
+	cp data/trained/melody_weights.npz musiclib/music/
 	cp data/trained/ranker/ranker.musiclib musiclib/models/discovery/
 
 lab: .venv/installed

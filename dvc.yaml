@@ -254,6 +254,7 @@ stages:
       - search_scores
       - ranker
       - discovery_scores
+      - melody
       - duarte
       - scerri
     do:
@@ -414,6 +415,29 @@ stages:
       - reports/figures/discovery_scores: {cache: false, persist: true}
     metrics:
       - reports/metrics/discovery_scores.json: {cache: false, persist: true}
+
+  melody:
+    cmd: >-
+      mkdir -p reports/notebooks &&
+      papermill --log-level ERROR notebooks/26_melody.ipynb reports/notebooks/26_melody.ipynb
+      -f data/parameters/melody.yaml
+      -r weights_path data/trained/melody_weights.npz
+      -r reports reports
+    params: [melody]
+    deps:
+      - notebooks/26_melody.ipynb
+      - data/parameters/melody.yaml
+      - data/inputs/melody
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/analysis
+    outs:
+      - data/trained/melody_weights.npz: {cache: false}
+      - reports/notebooks/26_melody.ipynb: {cache: false, persist: true}
+      - reports/tables/melody: {cache: false, persist: true}
+      - reports/figures/melody: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/melody.json: {cache: false, persist: true}
 
   duarte_training:
     cmd: >-

@@ -105,6 +105,16 @@ ranker:
   sources: {sections: jkupdd, motifs: bps-motif}
   n_folds: 5
 
+melody:
+  sources: [pop909, chorales, nottingham, quartets, josquin-larue]
+  shares: [4, 1, 1, 2, 1]
+  unseen: accompanied
+  chorales: chorales
+  voice_steps: 1200
+  note_steps: 8000
+  n_folds: 5
+  seed: 0
+
 discover:
   path: mozart/k545/movement1_exposition.mxl
   method: learned

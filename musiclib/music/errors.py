@@ -1,4 +1,4 @@
-"""The exceptions for bad input and for our own faults, and the limits past which input is refused."""
+"""The exceptions for bad input and for our own faults, and the limits of what is read."""
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_ZIP_BYTES = 2 * 2**30

@@ -13,7 +13,8 @@ from musiclib.io.store.files import write_bytes
 from musiclib.pipeline.settings import DATASET, EXPERIMENTS, SECTIONS, read_settings
 
 FOLDER = Path("data/parameters")
-_SOURCES = ("source", "sources", "songs", "collections", "tasks")  # settings that name data sets
+# The settings that name data sets.
+_SOURCES = ("source", "sources", "songs", "collections", "tasks", "unseen", "chorales")
 # Of Scerri's settings, those that decide his data.
 _SCERRI_DATA = ("source", "files", "seed")
 

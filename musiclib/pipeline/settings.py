@@ -105,6 +105,16 @@ EXPERIMENTS: dict[str, dict[str, Any]] = {
         "n_folds": Folds,
     },
     "discovery_scores": {"sources": [_ANNOTATED], "methods": [tuple(METHODS)], "songs": DATASET},
+    "melody": {
+        "sources": [DATASET],
+        "shares": [PositiveFloat],
+        "unseen": DATASET,
+        "chorales": DATASET,
+        "voice_steps": Count,
+        "note_steps": Count,
+        "n_folds": Folds,
+        "seed": Seed,
+    },
     "duarte": {
         "source": DATASET,
         "pairs": [Annotated[list[str], Field(min_length=2, max_length=2)]],
