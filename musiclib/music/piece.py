@@ -71,6 +71,7 @@ class Piece:
     harmony_is_accompaniment : always leave the melody's notes out of the chords, and hear only
         the first quality of a symbol (the 7 of ``A7b9``), as files of format version 1 expect.
     group : the work or recording that the piece belongs to, if any; folds keep a group together.
+    other_titles : further names, such as an ABC tune's later ``T:`` lines.
     """
 
     array: np.ndarray
@@ -89,6 +90,7 @@ class Piece:
     melody_is_top_line: bool = False
     harmony_is_accompaniment: bool = False
     group: str | None = None
+    other_titles: tuple[str, ...] = ()
 
     def __setattr__(self, name: str, value: Any) -> None:
         """A change takes effect at once: what was worked out before it is forgotten."""

@@ -48,6 +48,7 @@ def _bare(piece: Piece) -> Piece:
     return replace(
         piece,
         title="",
+        other_titles=(),
         label=None,
         source="",
         voices=(),

@@ -95,3 +95,15 @@ def test_our_fault_is_reported_as_ours_and_costs_one_file(tmp_path, monkeypatch,
     with pytest.raises(InternalError, match=r"b\.krn: a fault in musiclib") as caught:
         ml.read(tmp_path / "b.krn")
     assert isinstance(caught.value.__cause__, kind)
+
+
+@pytest.mark.parametrize("name", ["tune.abc", "tune.musicxml", "tune.parquet"])
+def test_a_second_title_is_kept(name, tmp_path):
+    piece = ml.Piece.from_abc("X:1\nT:The Kesh\nT:Kincora\nK:G\nGAB\nT:Second part\ncde")
+    if name.endswith("parquet"):
+        ml.save_corpus(ml.Corpus([piece]), tmp_path / name)
+        (again,) = ml.load_corpus(tmp_path / name)
+    else:
+        piece.write(tmp_path / name)
+        (again,) = ml.read(tmp_path / name)
+    assert (again.title, again.other_titles) == ("The Kesh", ("Kincora",))

@@ -43,6 +43,7 @@ class Tune:
         self.voices: dict[str, Voice] = {}
         self.voice = Voice(0, self.header)
         self.texts: dict[str, str] = {}
+        self.other_titles: list[str] = []
         self.part_starts: dict[str, float] = {}
         self.in_body = False
         self.signs = 0
@@ -67,6 +68,8 @@ class Tune:
             self._directive(value)
         elif tag == "U" and (match := re.match(r"([H-Wh-w~])\s*=(.*)", value)):
             settings.decorations[match[1]] = match[2].strip('!+"^_ ').lower()
+        elif tag == "T" and "T" in self.texts and not self.in_body:
+            self.other_titles.append(fields.plain_text(value))
         elif not self.in_body or tag not in "PQw":
             self.texts.setdefault(tag, value)
         elif tag == "P":
@@ -191,6 +194,7 @@ class Tune:
             parts=self._parts(voices),
             key=next((voice.opening_key for voice in pitched if voice.opening_key), None),
             title=fields.plain_text(self.texts.get("T", "")),
+            other_titles=tuple(filter(None, self.other_titles)),
             label=fields.plain_text(self.texts.get("R", "")) or None,
             voices=tuple(voice.name for voice in voices.values()),
         )

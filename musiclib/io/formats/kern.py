@@ -248,16 +248,17 @@ def _by_list(score: _Score, bars: Sequence[WrittenBar]) -> list[int]:
     return playing_order([WrittenBar(bar.number, bar.length, part=bar.part) for bar in bars], route)
 
 
-def _parse(text: str) -> tuple[_Score, str]:
-    score, title = None, ""
+def _parse(text: str) -> tuple[_Score, list[str]]:
+    score, titles, also = None, [], []
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         line = line.strip()
         if not line:
             continue
         first = line[0]
         if first == "!":
-            if line.startswith("!!!OTL"):
-                title = title or html.unescape(line.partition(":")[2].strip())
+            if line.startswith(("!!!OTL", "!!!OTA", "!!!OTP")):  # title, alternative, popular
+                name = html.unescape(line.partition(":")[2].strip())
+                (titles if line[5] == "L" else also).append(name)
             elif score and not line.startswith("!!!"):
                 score.comment(line)
             continue
@@ -281,7 +282,7 @@ def _parse(text: str) -> tuple[_Score, str]:
         raise InputError("there is no **kern spine")
     if score.spines:
         raise InputError("the file is cut short: its spines do not end with *-")
-    return score, title
+    return score, list(dict.fromkeys(filter(None, titles + also))) or [""]
 
 
 def read(text: str, *, repeats: bool) -> Piece:
@@ -289,7 +290,7 @@ def read(text: str, *, repeats: bool) -> Piece:
     check_limit(max(map(text.count, "\r\n")), 2 * MAX_NOTES, "lines")
     check_limit(text.count("\t"), MAX_CELLS, "cells")
     check_matches(r"\d\.{0,4}[a-gA-G]", text, MAX_NOTES, "notes in a piece")
-    score, title = _parse(text)
+    score, (title, *other_titles) = _parse(text)
     score.close_bar()
     bars = page.without_last(score.bars)
     unfold: Unfolding = playing_order
@@ -308,5 +309,6 @@ def read(text: str, *, repeats: bool) -> Piece:
         parts=score.parts(),
         key=score.key,
         title=title,
+        other_titles=tuple(other_titles),
         voices=tuple(player.name for player in score.players),
     )

@@ -107,8 +107,8 @@ def _measures(root: Element) -> list[tuple[str | None, list[Element]]]:
     return list(parts.items())
 
 
-def _title(root: Element) -> str:
-    """The work's title, the movement's, or the printed one, unless it is a program's stand-in."""
+def _titles(root: Element) -> list[str]:
+    """The work's title, the movement's and the printed one, less any program's stand-in."""
     titles = [root.findtext("work/work-title", ""), root.findtext("movement-title", "")]
     untyped = []
     for credit in root.findall("credit"):
@@ -121,7 +121,7 @@ def _title(root: Element) -> str:
                 untyped.append((int(size[0]), words[0].text or ""))
     titles += [text for size, text in sorted(untyped)[-1:] if size >= 16]
     tidy = (" ".join(title.split()) for title in titles)
-    return next((title for title in tidy if not _NO_TITLE.fullmatch(title)), "")
+    return list(dict.fromkeys(title for title in tidy if not _NO_TITLE.fullmatch(title)))
 
 
 def _instrument(entry: Element) -> int | None:
@@ -307,4 +307,6 @@ def read(data: bytes, *, repeats: bool) -> Piece:
     if tablature := {voice for reader in readers for voice in reader.tablature}:
         _drop_doubled_tablature(bars, tablature)
     unfold = playing_order if repeats else as_written
-    return assemble([bars], unfold, parts=parts, key=key, title=_title(root), voices=tuple(names))
+    title, *others = _titles(root) or [""]
+    details = {"title": title, "other_titles": tuple(others), "voices": tuple(names)}
+    return assemble([bars], unfold, parts=parts, key=key, **details)

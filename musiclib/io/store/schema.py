@@ -44,6 +44,7 @@ NOTES = {
 DETAILS: dict[str, Cast] = {
     "id": str,
     "title": str,
+    "other_titles": _many(str),
     "label": _name_or_number,
     "group": _name_or_number,
     "metre": _optional(str),

@@ -127,7 +127,8 @@ def _playback(score: Score) -> Iterator[str]:
 
 def _header(piece: Piece, score: Score, number: int, unit: int) -> Iterator[str]:
     yield f"X:{number}"
-    yield f"T:{escape(piece.title or piece.id)}"
+    for title in (piece.title or piece.id, *piece.other_titles):
+        yield f"T:{escape(title)}"
     if piece.label:
         # abc2midi swings a "hornpipe" or "Hornpipe", but plays a "HORNPIPE" as it is written.
         yield "R:" + re.sub("^[Hh]ornpipe", "HORNPIPE", escape(str(piece.label)))

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Mapping
+from itertools import count
 from math import gcd
 from xml.etree.ElementTree import Element, tostring
 
@@ -74,6 +75,7 @@ class _Writer:
         self.velocities = [] if legible or (velocities == VELOCITY).all() else velocities.tolist()
         self.keyless_sharps = piece.sharps if legible and not piece.key else 0
         self.tempi = marks.Tempi()
+        self.heads = count()
 
     def sharps(self, key: str | None) -> int:
         return harmony.parse_key(key)[1] if key else self.keyless_sharps
@@ -200,6 +202,8 @@ class _Part:
             return
         for tie in _ties(head):
             add(note, "tie", type=tie)
+        if self.writer.legible:
+            note.set("id", "_".join(map(str, [f"n{next(self.writer.heads)}", *head.rows])))
         if self.writer.velocities:
             note.set("dynamics", f"{self.writer.velocities[head.rows[0]] * 100 / _FORTE:.2f}")
         colours = self.writer.colours
@@ -279,12 +283,15 @@ def dumps(
     """A partwise score. `colours` maps rows of ``piece.notes`` to colours such as "#0072B2".
 
     `legible` is for showing and not for keeping: it rounds a performance's times, and gives a
-    piece without a key the signature that fits it best.
+    piece without a key the signature that fits it best. Each note then has an id such as
+    ``n7_12_76``: a serial number, and the rows that play it.
     """
     writer = _Writer(piece, colours or {}, legible)
     parts = writer.score.parts
     score = Element("score-partwise", version="4.0")
     add(add(score, "work"), "work-title", piece.title)
+    if piece.other_titles:
+        add(score, "movement-title", piece.other_titles[0])
     listing = add(score, "part-list")
     for number, staves in enumerate(parts, 1):
         _list_part(listing, staves[0], f"P{number}", shows_name=len(parts) > 1 or not legible)
