@@ -5,6 +5,7 @@ sound, a repeat is heard once, and a written metre counts only if the notes bear
 """
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -48,6 +49,9 @@ class Hearing:
     first_rows: np.ndarray
 
 
+_heard: WeakKeyDictionary[Piece, tuple[tuple, Hearing]] = WeakKeyDictionary()
+
+
 def _chord_tones(piece: Piece) -> np.ndarray:
     """Rows of onset, end and pitch that sound the chord symbols, below all of the notes."""
     floor = int(piece.array["pitch"].min()) - 24
@@ -84,10 +88,20 @@ def _set_releases(notes: np.ndarray, gaps: np.ndarray, performed: bool) -> None:
 def hear(piece: Piece) -> Hearing:
     """What is left of a piece when its notation is forgotten.
 
+    It is kept while the piece lives and is unchanged, since every fold asks for it again.
+
     >>> slow, fast = Piece.from_abc("C2 D2 E4 G4 E2 D2"), Piece.from_abc("C D E2 G2 E D")
     >>> hear(slow).ticks.tolist() == hear(fast).ticks.tolist() == [24, 24, 48, 48, 24, 24]
     True
     """
+    chords = (piece.symbols, piece.harmony_is_accompaniment)
+    state = (hash(piece.array.tobytes()), piece.grid, chords, piece.notation.tempi)
+    if piece not in _heard or _heard[piece][0] != state:
+        _heard[piece] = state, _hear(piece)
+    return _heard[piece][1]
+
+
+def _hear(piece: Piece) -> Hearing:
     written, chords = piece.array, _chord_tones(piece)
     pitch, onset, end = written["pitch"], written["onset"], written["onset"] + written["duration"]
     performed = pulse.is_performed(onset)

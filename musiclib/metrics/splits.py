@@ -21,6 +21,25 @@ def folds(
         raise InputError(f"too few pieces for {n_folds} folds: {error}") from None
 
 
+def folds_for_any_classes(
+    labels: Sequence[Any], groups: Sequence[int], n_folds: int = 5, *, random_state: int = 0
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """`folds`; but where a class has fewer groups than folds, the groups are dealt out in turn,
+    class by class. There may then be fewer folds, and none for a single group.
+
+    >>> [test.tolist() for _, test in folds_for_any_classes(["a", "b", "b"], [0, 1, 1])]
+    [[0], [1, 2]]
+    """
+    classes = np.unique(labels, return_inverse=True)[1]
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    if np.bincount(classes[first], minlength=classes.max() + 1).min() >= n_folds:
+        return folds(labels, groups, n_folds, random_state=random_state)
+    shuffled = np.random.default_rng(random_state).permutation(len(first))
+    fold = np.argsort(np.lexsort((shuffled, classes[first])))[group] % n_folds
+    used = np.unique(fold) if len(first) > 1 else []
+    return [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in used]
+
+
 def draw(
     candidates: np.ndarray, groups: np.ndarray, sizes: Sequence[int], *, random_state: int = 0
 ) -> list[np.ndarray]:

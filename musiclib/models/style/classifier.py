@@ -179,7 +179,8 @@ class ComposerClassifier(Classifier):
         """A row a piece: id, label and confidence, which is the likeliest class's probability.
 
         The label is missing for "none of these": where the music is unlike every class, the
-        confidence is below `at_least`, or the labels cannot be learned.
+        confidence is below `at_least`, or the labels cannot be learned. The columns likeliest and
+        runner_up always name the two leading classes.
 
         >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
         >>> ComposerClassifier().fit(tunes, ["scale", "arpeggio"]).suggest(tunes).label.tolist()
@@ -188,11 +189,13 @@ class ComposerClassifier(Classifier):
         pieces = as_pieces(pieces)
         verdicts = self._verdicts(pieces)
         chances = np.exp(self._cautious(verdicts))
-        labels, confidence = self.classes_[chances.argmax(axis=1)], chances.max(axis=1)
+        ranked = np.argsort(-self._calibrated(verdicts), axis=1, kind="stable")[:, :2]
+        labels, confidence = self.classes_[ranked[:, 0]], chances.max(axis=1)
         fits = self.learnable_ & (verdicts[0].familiarity >= 0.5) & (confidence >= at_least)
         label = pd.Series(np.where(fits, labels.astype(object), np.array(None)), dtype=object)
         ids = [piece.id for piece in pieces]
-        return pd.DataFrame({"id": ids, "label": label, "confidence": confidence})
+        table = pd.DataFrame({"id": ids, "label": label, "confidence": confidence})
+        return table.assign(likeliest=labels, runner_up=self.classes_[ranked[:, -1]])
 
     def explain(self, piece: Piece) -> pd.DataFrame:
         """A row for each note heard, and a column of its bits under each class.

@@ -43,13 +43,26 @@ class Evidence:
     def _profiles(self, figures: np.ndarray) -> sparse.csc_array:
         return sparse.csc_array(self.pieces, (len(self.weights), len(self.keys)))[:, figures]
 
-    def of_figures(self, keys: np.ndarray) -> np.ndarray:
-        """The weights (figures, classes) of some figures; 0 for unknown ones."""
-        found, places = find(keys, self.keys)
-        weights = np.zeros((len(keys), len(self.prior)))
-        own = self._profiles(places).T @ self.weights if self.pieces else self.weights[places]
-        weights[found] = own
-        return weights
+    def of_cells(self, profiles: Profiles, asked: np.ndarray) -> np.ndarray:
+        """What each of `Profiles.cells` adds to the log-odds of its piece's `asked` classes.
+
+        `asked` has a row of classes for each piece, and the result has one for each cell.
+        """
+        piece, figure = profiles.cells
+        found, places = find(profiles.keys, self.keys)
+        place = np.full(len(profiles.keys), -1)
+        place[found] = places
+        known = np.flatnonzero(place[figure] >= 0)
+        weights = np.zeros((len(piece), asked.shape[1]))
+        if not self.pieces:
+            weights[known] = self.weights[place[figure[known], None], asked[piece[known]]]
+        elif len(known):
+            for own in experts.members(piece[known]):
+                cells = known[own]
+                says = self.weights[:, asked[piece[cells[0]]]]
+                weights[cells] = self._profiles(place[figure[cells]]).T @ says
+        values = profiles.values.data[:, None].astype(float)
+        return values * (weights - values * self.average[profiles.kind[figure, None], asked[piece]])
 
     def log_odds(self, profiles: Profiles) -> np.ndarray:
         """Shape (pieces, classes)."""

@@ -46,6 +46,12 @@ class Profiles:
         """1 for each kind that a piece has: (pieces, kinds)."""
         return (self.lengths > 0).astype(np.float32)
 
+    @cached_property
+    def cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """The piece and the figure of each entry of ``values.data``."""
+        figures = np.repeat(np.arange(len(self.keys)), np.diff(self.values.indptr))
+        return self.values.indices, figures
+
     def by_kind(self, weights: np.ndarray) -> sparse.csr_array:
         """A weight for each figure, set out with a row for each kind."""
         bounds = np.searchsorted(self.kind, np.arange(self.lengths.shape[1] + 1)).astype(np.int32)

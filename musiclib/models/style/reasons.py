@@ -17,6 +17,8 @@ def _figure(piece: Piece, heard: np.ndarray, each: Judgement, figure: int) -> di
     rows, occurrence = heard[each.row[own]], each.occurrence[own]
     first = np.unique(rows[occurrence == occurrence[0]])
     names = [pitch_name(pitch) for pitch in piece.array["pitch"][first[:_NAMED]]]
+    if len(set(rows)) > _NAMED and not each.figure.any():
+        names, first = ["all"], first[:0]  # a trait of the whole line, such as its scale
     return {
         "figure": each.name,
         "notes": " ".join(names) + (" …" if len(first) > _NAMED else ""),

@@ -14,6 +14,7 @@ from musiclib.models.style.composer import Composer, Judgement, Verdicts
 from musiclib.models.style.evidence import learn_evidence
 from musiclib.models.style.familiarity import Familiarity
 from musiclib.models.style.profiles import Profiles
+from musiclib.models.style.sharing import among_notes, among_rows
 from musiclib.models.style.tunebook import Tunebook
 from musiclib.models.style.works import work_groups
 from musiclib.music.corpus import as_pieces
@@ -24,11 +25,11 @@ _BATCH_NOTES = 300_000
 _FEWEST = 0.01  # of the training pieces must have a kind of figure for it to be heard
 
 
-def _batches(pieces: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
+def _batches(pieces: Sequence[Piece]) -> Iterator[slice]:
     batch = np.cumsum([max(len(piece.array), 150) for piece in pieces]) // _BATCH_NOTES
     for rows in np.split(np.arange(len(pieces)), np.flatnonzero(np.diff(batch)) + 1):
         if len(rows):
-            yield pieces[rows[0] : rows[-1] + 1]
+            yield slice(rows[0], rows[-1] + 1)
 
 
 def _bits(odds: np.ndarray, notes: np.ndarray) -> np.ndarray:
@@ -94,8 +95,9 @@ class TextureComposer(Composer):
         """See `Composer.judge`."""
         check_fitted(self, "held_out_")
         found = [Verdicts(self.held_out_[:0], np.zeros(0), np.zeros(0))]
-        for batch in _batches(as_pieces(pieces)):
-            texture = Texture([*map(self._hear, batch)])
+        pieces = as_pieces(pieces)
+        for batch in _batches(pieces):
+            texture = Texture([*map(self._hear, pieces[batch])])
             profiles, notes = self._profiles(texture), np.bincount(texture.owner)
             odds = self.evidence_.log_odds(profiles)
             familiarity = self.familiarity_.of(profiles, odds)
@@ -112,9 +114,7 @@ class TextureComposer(Composer):
         hearing = self._hear(piece)
         texture, kinds = Texture([hearing]), self._kinds
         profiles = self._profiles(texture)
-        values = profiles.values.data[:, None].astype(float)
-        evidence = values * self.evidence_.of_figures(profiles.keys)
-        evidence -= values**2 * self.evidence_.average[profiles.kind]
+        evidence = self.evidence_.of_cells(profiles, np.arange(len(self.classes_))[None])
         for number, strand, keys in figures.endings(texture, kinds):
             kind = kinds[number]
             own, figure = np.unique(np.searchsorted(profiles.keys, keys), return_inverse=True)
@@ -127,22 +127,38 @@ class TextureComposer(Composer):
             name = figures.describe(kind)
             yield Judgement(kind.aspect, name, evidence[own], figure[occurrence], occurrence, rows)
 
-    def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:
-        return [self._surprise_of(piece) for piece in pieces]
+    def evidence(
+        self, pieces: Sequence[Piece], asked: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
+        """For each piece, what each note heard and each aspect adds to some classes' log-odds.
 
-    def _surprise_of(self, piece: Piece) -> np.ndarray:
-        """A figure's evidence is shared by its notes, and a note's by its repeats."""
-        hearing = self._hear(piece)
-        first = hearing.first_rows
-        evidence = np.zeros((len(first), len(self.classes_)))
-        for each in self.judgements(piece):
-            shares = each.evidence / np.bincount(each.figure)[:, None]
-            np.add.at(evidence, each.row, shares[each.figure])
-        evidence = evidence[first] / np.bincount(first)[first, None]
-        odds = evidence.sum(axis=0) + self.evidence_.prior
-        notes = len(hearing.notes)
-        mean = _bits(odds[None], np.array([notes]))
-        return mean - (evidence - evidence.mean(axis=0)) * len(first) / notes / np.log(2)
+        `asked` has a row of positions in `classes_` for each piece. A figure's evidence is shared
+        by its notes, and a note's by its repeats.
+        """
+        kinds = self._kinds
+        names, aspect = np.unique([kind.aspect for kind in kinds], return_inverse=True)
+        for batch in _batches(pieces):
+            hearings = [*map(self._hear, pieces[batch])]
+            texture = Texture(hearings)
+            profiles = self._profiles(texture)
+            cells = self.evidence_.of_cells(profiles, asked[batch])
+            owner, figure = profiles.cells
+            totals = np.zeros((texture.count, len(names), cells.shape[1]))
+            np.add.at(totals, (owner, aspect[profiles.kind[figure]]), cells)
+            notes = among_notes(texture, kinds, profiles, cells)
+            by_piece = np.split(notes, np.cumsum(np.bincount(texture.owner)))
+            for hearing, own, total, has in zip(hearings, by_piece, totals, profiles.has):
+                heard = np.unique(aspect[has > 0])
+                yield among_rows(hearing, own), dict(zip(names[heard].tolist(), total[heard]))
+
+    def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:
+        every, found = np.arange(len(self.classes_))[None], []
+        for piece in pieces:
+            evidence, notes = next(self.evidence([piece], every))[0], len(self._hear(piece).notes)
+            mean = _bits(evidence.sum(axis=0)[None] + self.evidence_.prior, np.array([notes]))
+            away = (evidence - evidence.mean(axis=0)) / np.log(2)
+            found.append(mean - away * len(evidence) / notes)
+        return found
 
     def expect_pitch(
         self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
