@@ -142,6 +142,7 @@ def _accompanied() -> Corpus:
 DATASETS: dict[str, Callable[[], Corpus]] = {
     "ryans": lambda: _bundled("ryansMammoth", "rhythm"),
     "oneills": lambda: _bundled("oneills1850", "rhythm"),
+    "airds": lambda: _bundled("airdsAirs", None),
     "essen": _essen,
     "chorales": _bach_chorales,
     "choral": _choral,
@@ -159,13 +160,14 @@ DATASETS: dict[str, Callable[[], Corpus]] = {
 
 
 def load_dataset(name: str) -> Corpus:
-    """A named corpus. The first six ship inside music21; the others are downloaded once.
+    """A named corpus. The first seven ship inside music21; the others are downloaded once.
 
     ``ryans`` and ``oneills`` are labelled by tune type, ``essen`` by source group,
     ``nottingham`` by category, ``mtc-ann`` by tune family and ``jkupdd`` by texture.
     ``accompanied`` is labelled by kind: song, piano, quartet or duet.
     ``choral``, ``quartets`` and ``josquin-larue`` are labelled by composer, ``pianist8`` by
-    pianist and ``emopia`` by emotion. ``chorales``, ``bps-motif`` and ``pop909`` have no labels.
+    pianist and ``emopia`` by emotion. ``airds``, ``chorales``, ``bps-motif`` and ``pop909``
+    have no labels.
     Where pieces are movements of a work or clips of a recording, that is their ``group``.
 
     >>> sorted(set(load_dataset("choral").labels))

@@ -147,3 +147,10 @@ def planted(
     onset = np.cumsum(length) - length
     piece = Piece(note_array(onset, length, pitch), id=f"planted-{notes}-{random_state}")
     return piece, [[np.c_[onset[span], pitch[span]] for span in spans]]
+
+
+def excerpt(piece: Piece, notes: int, rng: np.random.Generator) -> Piece:
+    """So many melody notes from a random place, with no metre, as someone might recall them."""
+    start = rng.integers(max(len(piece.line) - notes, 0) + 1)
+    part = piece.melody[start : start + notes]
+    return Piece.from_notes(part.assign(onset=part["onset"] - part["onset"].min()), id=piece.id)

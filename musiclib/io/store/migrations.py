@@ -26,10 +26,17 @@ def _piece_from_1(settings: Values, learned: Values) -> None:
 
 
 def _finder_from_1(settings: Values, learned: Values) -> None:
-    """Version 1 trusted every marked motif fully."""
+    """Version 1 trusted every marked motif fully, and kept the examples' pull in their index."""
     name_finder_features(settings, learned)
     if learned:
         learned["trust_"] = np.ones(len(learned["motifs_"]))
+        learned["pull_"] = learned["index_"].pull_
+
+
+def _index_from_1(settings: Values, learned: Values) -> None:
+    """It knew no families. Its `pull_` stays, and with that its measure of similarity."""
+    if learned:
+        learned["labels_"] = [None] * len(learned["ids_"])
 
 
 def _classifier_from_1(settings: Values, learned: Values) -> None:
@@ -46,6 +53,7 @@ _STEPS: dict[int, dict[str, Callable[[Values, Values], None]]] = {
         "ComposerClassifier": _classifier_from_1,
         "PatternRanker": name_ranker_features,
         "Piece": _piece_from_1,
+        "TuneIndex": _index_from_1,
     },
 }
 

@@ -13,6 +13,7 @@ from musiclib.models.motifs.agreement import trust_in_motifs
 from musiclib.models.motifs.transfer import EVIDENCE, candidates
 from musiclib.models.relatives.alignment import Tunes, shifted
 from musiclib.models.relatives.tune_index import TuneIndex
+from musiclib.models.relatives.whole_songs import WholeSongs, usual_pull
 from musiclib.music.corpus import MOTIF_COLUMNS, as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.motifs import overlap, spans_by_piece
@@ -69,9 +70,14 @@ class MotifFinder(Estimator):
         number = {motif: at for at, motif in enumerate(self.motifs_)}
         self.marks_ = [np.array([(number[motif], *span) for motif, *span in own]) for own in spans]
         self.index_ = TuneIndex().fit(examples)
+        self.pull_ = usual_pull(self.index_.tunes_, self.index_.postings_)
         self.trust_ = trust_in_motifs(self.index_.tunes_, self.marks_)
         self._learn_scoring()
         return self
+
+    def _nearest(self, melody: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        examples = WholeSongs(self.index_.tunes_, self.index_.postings_, self.pull_)
+        return examples.nearest(melody, _CANDIDATES)
 
     def _learn_scoring(self) -> None:
         """Treat each example as a new song: with its kin, less the nearest, and with strangers."""
@@ -79,7 +85,7 @@ class MotifFinder(Estimator):
         strangers, evidence, overlaps = [], [np.empty((0, len(EVIDENCE)))], [np.empty(0)]
         for row in range(0, len(kinds), -(-len(kinds) // _LESSONS)):
             melody = self.index_.tunes_[row]
-            found = self.index_.nearest(melody, _CANDIDATES, _CANDIDATES)
+            found = self._nearest(melody)
             nearest = [values[found[0] != row] for values in found]
             kin = np.array([bool(kinds[row] & kinds[other]) for other in nearest[0]], bool)
             if not kin.all():
@@ -150,7 +156,7 @@ class MotifFinder(Estimator):
         pieces, rows = as_pieces(pieces), []
         tunes = Tunes.of(pieces)
         for row, piece in enumerate(progress(pieces, "finding motifs")):
-            nearest = self.index_.nearest(tunes[row], _CANDIDATES, _CANDIDATES)
+            nearest = self._nearest(tunes[row])
             if self._kinship(nearest[1]) >= self.least_kinship_:
                 found = self._mark(tunes[row], *nearest)
                 rows += [(piece.id, self.motifs_[m], start, end, p) for start, end, m, p in found]

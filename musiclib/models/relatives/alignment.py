@@ -1,4 +1,4 @@
-"""Global alignment of melodies with affine gaps, in any key and any note values.
+"""Global alignment of melodies, note for note, with affine gaps, in any key and any note values.
 
 Two notes gain for like pitch, beat strength and relative length. A pair of melodies is tried at
 the three transpositions that best match their pitch histograms. The score is the best total,
@@ -34,7 +34,7 @@ def gain(pitch: float, strength: float, length: float, timed: float) -> float:
 
 
 @kernel
-def _zeros(rows: int, width: int) -> np.ndarray:
+def aligned_zeros(rows: int, width: int) -> np.ndarray:
     """Zeros that start on a cache line; vectors that straddle two take half as long again."""
     room = np.zeros(rows * width + _LINE, np.float32)
     start = -np.int64(room.ctypes.data // 4) % _LINE
@@ -49,9 +49,9 @@ def _fill(query: np.ndarray, lanes: np.ndarray, moves: np.ndarray) -> np.ndarray
     or in the query, plus 4 or 8 where that gap goes on from one before.
     """
     count, width = lanes.shape[0], lanes.shape[2]
-    best, down = _zeros(count + 1, width), _zeros(count, width)
+    best, down = aligned_zeros(count + 1, width), aligned_zeros(count, width)
     # As rows of one array, these three would keep the loop over lanes from being vectorized.
-    across, left, corner = _zeros(1, width)[0], _zeros(1, width)[0], _zeros(1, width)[0]
+    across, left, corner = aligned_zeros(1, width)[0], aligned_zeros(1, width)[0], aligned_zeros(1, width)[0]
     down[:] = _LOW
     for column in range(count + 1):
         best[column] = -(OPEN + (column - 1) * EXTEND) * (column > 0)
@@ -104,7 +104,7 @@ def _compare(query: np.ndarray, notes: np.ndarray, starts: np.ndarray, sizes: np
     scores, width = np.empty(len(shifts)), 64 if len(shifts) > 192 else 32
     for first in range(0, len(shifts), width):
         tries = np.arange(first, min(first + width, len(shifts)))
-        lanes = _zeros(4 * sizes[tries // _SHIFTS].max(), width).reshape(-1, 4, width)
+        lanes = aligned_zeros(4 * sizes[tries // _SHIFTS].max(), width).reshape(-1, 4, width)
         for lane, tune in enumerate(tries // _SHIFTS):
             for note in range(sizes[tune]):
                 for column in range(4):
@@ -160,6 +160,11 @@ def align(query: np.ndarray, other: np.ndarray) -> np.ndarray:
     return _trace(query, other)
 
 
+def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Runs of whole numbers, end to end."""
+    return np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+
+
 @dataclass
 class Tunes:
     """Melodies ready for alignment: pitch above the median, strength, and log relative length."""
@@ -179,6 +184,17 @@ class Tunes:
             columns = (m.pitch - middle[m.owner], m.strength, length.round(5), m.has_metre[m.owner])
             parts.append(np.stack(columns, axis=1, dtype=np.float32))
         return cls(np.concatenate(parts), np.cumsum([0, *(len(piece.line) for piece in pieces)]))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Tunes"]) -> "Tunes":
+        """Several sets of melodies as one."""
+        sizes = np.concatenate([np.diff(part.bounds) for part in parts])
+        return cls(np.concatenate([part.notes for part in parts]), np.r_[0, sizes.cumsum()])
+
+    def take(self, rows: np.ndarray) -> "Tunes":
+        """Some of the melodies."""
+        sizes = self.bounds[rows + 1] - self.bounds[rows]
+        return Tunes(self.notes[ranges(self.bounds[rows], sizes)], np.r_[0, sizes.cumsum()])
 
     def __len__(self) -> int:
         return len(self.bounds) - 1

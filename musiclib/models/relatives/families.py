@@ -1,53 +1,51 @@
-"""Tune families and near-duplicates, from each tune's nearest neighbours."""
-
-from collections.abc import Callable
+"""Tune families, by average linkage over each tune's nearest neighbours."""
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from musiclib import parallel
-
-Neighbours = Callable[[int, int], tuple[np.ndarray, np.ndarray]]  # a tune's k nearest, and scores
-_NEAREST = 8
+_MET = 12  # members of a large group that a tune of its family is expected to have been scored with
 
 
-def _links(neighbours: Neighbours, rows: range) -> list[tuple[int, int, float]]:
-    return [
-        (row, int(other), float(score))
-        for row in rows
-        for other, score in zip(*neighbours(row, _NEAREST + 1))
-        if other != row
-    ]
-
-
-def _graph(neighbours: Neighbours, count: int) -> sparse.csr_array:
-    step = max(count // 16, 200)
-    jobs = [(neighbours, range(at, min(at + step, count))) for at in range(0, count, step)]
-    found = parallel.run(_links, jobs, "relatives", light=count < 3000)
-    first, second, score = np.array([link for part in found for link in part]).reshape(-1, 3).T
-    return sparse.csr_array((score, (first.astype(int), second.astype(int))), (count, count))
+def _merged(scores: sparse.csr_array, groups: np.ndarray, related: float) -> np.ndarray:
+    """The groups, after every two that are each other's closest, and close enough, have joined."""
+    sizes = np.bincount(groups)
+    member = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    totals = (member @ scores @ member.T).tocoo()
+    first, second = totals.row, totals.col
+    small, large = np.sort([sizes[first], sizes[second]], axis=0)
+    mean = (totals.data / (small * np.minimum(large, _MET))).round(9)
+    # Many faint likenesses between two groups say as much as one strong one between two tunes.
+    evidence = mean * np.sqrt(np.minimum(small, _MET) * np.minimum(large, _MET))
+    close = np.flatnonzero((evidence >= related) & (first != second))
+    # Ties go by a scrambled number of the pair, or a crowd of equals would join two at a time.
+    scrambled = (first[close] ^ second[close]).astype(np.int64) * 2654435761 % 2**32
+    close = close[np.lexsort((scrambled, -mean[close]))]
+    best = close[np.unique_all(first[close]).indices]
+    own = np.arange(len(sizes))
+    closest = own.copy()
+    closest[first[best]] = second[best]
+    return pd.factorize(np.where(closest[closest] == own, np.minimum(closest, own), own)[groups])[0]
 
 
 def propose_families(
-    ids: list[str], neighbours: Neighbours, related: float, duplicate: float
+    ids: list[str], links: pd.DataFrame, duplicates: np.ndarray, related: float
 ) -> pd.DataFrame:
-    """See `TuneIndex.families`."""
-    graph = _graph(neighbours, len(ids))
-    best = np.maximum(graph.max(axis=1).toarray().ravel(), 0)
-    mutual = graph.minimum(graph.T).tocoo()
-    close = mutual.data >= 0.6 * np.minimum(np.maximum(best[mutual.row], best[mutual.col]), 0.7)
-    mutual.data = (mutual.data >= related) & close
-    mutual.eliminate_zeros()
-    copies = graph >= duplicate
-    nearest = np.ravel(graph.argmax(axis=1))
+    """See `TuneIndex.families`. `links` pairs each tune with others: query, row, score, best first."""
+    links = links[links["score"] > 0]
+    scores = sparse.csr_array((links["score"], (links["query"], links["row"])), (len(ids),) * 2)
+    scores = scores.maximum(scores.T)
+    before, family = duplicates, _merged(scores, duplicates, related)
+    while family.max() < before.max():
+        before, family = family, _merged(scores, family, related)
+    best = links.drop_duplicates("query").set_index("query").reindex(range(len(ids)), fill_value=0)
+    is_related = (best["score"] >= related) & (best["score"] > 0)
     return pd.DataFrame(
         {
             "id": ids,
-            "family": connected_components(mutual + copies, directed=False)[1],
-            "duplicates": connected_components(copies, directed=False)[1],
-            "nearest": [ids[row] if score else None for row, score in zip(nearest, best)],
-            "similarity": best,
+            "family": family,
+            "duplicates": duplicates,
+            "nearest": [ids[row] if kin else None for row, kin in zip(best["row"], is_related)],
+            "similarity": best["score"].to_numpy(),
         }
     )

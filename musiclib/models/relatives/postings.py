@@ -1,6 +1,7 @@
 """An inverted index of short figures, for finding a melody's likely relatives quickly."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -9,10 +10,12 @@ from musiclib.encoding.hashing import MULTIPLIER
 from musiclib.encoding.kernels import kernel
 from musiclib.models.relatives.alignment import LENGTH, PITCH, Tunes
 
+_READ = 400  # entries of the index that are read for each tune that is asked for
+
 
 @kernel
-def _figures(melody: np.ndarray, columns: int) -> np.ndarray:
-    """The distinct hashes of a melody's n-grams, of five kinds that ignore key and note values."""
+def _hashes(melody: np.ndarray, columns: int) -> np.ndarray:
+    """The hashes of a melody's n-grams, of five kinds that ignore key and note values."""
     pitch = melody[:, PITCH].astype(np.int64)
     steps = pitch[1:] - pitch[:-1]
     slower = np.rint(1.4 * (melody[1:, LENGTH] - melody[:-1, LENGTH])).astype(np.int64)
@@ -32,7 +35,11 @@ def _figures(melody: np.ndarray, columns: int) -> np.ndarray:
                 code = (code + stream[at]) * MULTIPLIER + 1
             found[count] = (code >> 32) & (columns - 1)
             count += 1
-    return np.unique(found[:count])
+    return found[:count]
+
+
+def _figures(melody: np.ndarray, columns: int) -> np.ndarray:
+    return np.unique(_hashes(melody, columns))
 
 
 @kernel
@@ -76,9 +83,30 @@ class Postings:
         shared = _overlap(figures, self.weight, self.starts, self.rows, len(self.norms))
         return shared / self.norms / np.sqrt(self.weight[figures].sum(dtype=float) + 1e-9)
 
-    def vectors(self) -> sparse.csr_array:
-        """Each tune's unit tf-idf vector, over the figures that two or more tunes have."""
-        sizes = np.diff(self.starts)
-        values = np.repeat(np.sqrt(self.weight), sizes) / self.norms[self.rows]
-        every = sparse.csc_array((values, self.rows, self.starts), (len(self.norms), len(sizes)))
-        return every[:, np.flatnonzero(sizes > 1)].tocsr()
+    @cached_property
+    def _holders(self) -> sparse.csr_array:
+        shares = (1 / self.norms).astype(np.float32)[self.rows]
+        return sparse.csr_array((shares, self.rows, self.starts), (len(self.weight), len(self.norms)))
+
+    def likeliest(self, queries: Tunes, counts: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
+        """For each query, up to so many of the tunes marked in `among` that share most with it.
+
+        Only a query's rarest figures are looked up, so the work does not grow with the index.
+        """
+        rarest = []
+        for row, count in enumerate(counts):
+            figures = _figures(queries[row], len(self.weight))
+            holders = self.starts[figures + 1] - self.starts[figures]
+            order = np.argsort(holders, kind="stable")
+            read = holders[order].cumsum() - holders[order]
+            rarest.append(figures[order[read < _READ * count + len(figures)]])
+        figures, ends = np.concatenate(rarest), np.cumsum([0, *map(len, rarest)], dtype=np.int32)
+        asked = sparse.csr_array(
+            (self.weight[figures], figures, ends), (len(queries), len(self.weight))
+        )
+        shared, found = asked @ self._holders, []
+        for start, stop, count in zip(shared.indptr, shared.indptr[1:], counts):
+            rows = shared.indices[start:stop]
+            rows, amounts = rows[among[rows]], shared.data[start:stop][among[rows]]
+            found.append(rows[np.argpartition(-amounts, count)[:count]] if count < len(rows) else rows)
+        return found

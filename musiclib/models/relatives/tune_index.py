@@ -1,102 +1,124 @@
 """Finding a tune's relatives: an n-gram search for candidates, then alignment."""
 
 from collections.abc import Iterable
-from functools import partial
-from typing import Self
-from zlib import crc32
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from musiclib import parallel
+from musiclib.encoding.duplicates import duplicate_groups
 from musiclib.models.learning.estimator import Estimator, check_fitted
+from musiclib.models.relatives import version_1
 from musiclib.models.relatives.alignment import PITCH, Tunes, align, shifted
+from musiclib.models.relatives.calibration import shipped
 from musiclib.models.relatives.families import propose_families
 from musiclib.models.relatives.fragments import find_fragment
+from musiclib.models.relatives.layout import layout
 from musiclib.models.relatives.postings import Postings
+from musiclib.models.relatives.similarity import compare, material
+from musiclib.models.relatives.whole_songs import WholeSongs
 from musiclib.models.style.recommending import style_bits
 from musiclib.music.bars import exact
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece, note_array
 
-COSINE_SHARE = 0.47  # of a similarity; the alignment has the rest
-RELATED = 0.25  # a similarity that unrelated tunes seldom reach
-_FAMILY_CANDIDATES = 42  # tunes that are aligned with each, in proposing families
-_VIA, _VIA_SHARE = 4, 0.7  # relatives through which others are reached, and their say
+_SURVEY = 6  # times fewer candidates, where only close relatives are wanted, but for many tunes
+_NEIGHBOURS = 8  # that draw a tune to them on the map
+_USUAL_NOTES = 300  # a longer melody has more figures to go by, and needs fewer candidates
+_PAIRS = 20_000  # that are compared at once
+_VIA = 5  # relatives through which further ones are looked for
+
+
+def _scores(first: Tunes, rows: np.ndarray, second: Tunes, others: np.ndarray) -> np.ndarray:
+    likeness, notes, _ = compare(first, rows, second, others)
+    return shipped().score(likeness, notes)
 
 
 class TuneIndex(Estimator):
-    """A searchable collection of melodies, independent of key and of note values.
+    """A searchable collection of melodies, independent of key, note values and form.
 
-    Two tunes' *similarity* blends their alignment score (see `alignment`) with
-    the cosine of their n-grams. It is 1 for the same tune, and near 0 for unrelated ones. A plain
-    tune is a little like every other, so each tune's usual similarity to a sample is taken off.
+    Two tunes' *similarity* is how much of each the other accounts for, beyond what chance gives
+    (see `similarity`). It is 1 for the same tune and 0 for unrelated ones, in any collection.
 
     Parameters
     ----------
-    candidates : how many tunes a search aligns, at the least; None aligns them all.
+    candidates : how many tunes are aligned with a piece that is looked up; None aligns them all.
     """
 
-    pairs_: np.ndarray | None = None  # every pair's blend, if the sample is the whole collection
+    pull_: np.ndarray | None = None  # only an index from a file of format version 1 has one
 
     def __init__(self, *, candidates: int | None = 200) -> None:
         self.candidates = candidates
 
-    def fit(self, pieces: Iterable[Piece], labels: object = None) -> Self:
-        """Index the pieces' melodies."""
+    def fit(self, pieces: Iterable[Piece], families: Iterable[Any] | None = None) -> Self:
+        """Index the pieces' melodies; for `suggest`, with the family of those that have one."""
         pieces = as_pieces(pieces)
         if not pieces:
             raise InputError("there are no pieces to index")
+        given = [None] * len(pieces) if families is None else list(families)
+        if len(given) != len(pieces):
+            raise InputError(f"there are {len(pieces)} pieces but {len(given)} families")
+        self.labels_ = [None if pd.isna(name) or name == "" else name for name in given]
         self.ids_ = [piece.id for piece in pieces]
         self.tunes_ = Tunes.of(pieces)
         self.postings_ = Postings.of(self.tunes_)
+        self.duplicates_ = duplicate_groups(pieces)
         self.grids_ = [(piece.metre, piece.pickup) for piece in pieces]
         self.onsets_, self.durations_ = (
             np.concatenate([piece.line[name] for piece in pieces], dtype=np.float32)
             for name in ("onset", "duration")
         )
-        every = np.arange(len(pieces))
-        prints = [crc32(self.tunes_[row][:, PITCH].tobytes()) for row in every.tolist()]
-        sample = np.sort(
-            np.argsort(prints, kind="stable")[: np.clip(400_000 // len(pieces), 8, 96)]
-        )
-        self.pairs_, self.pull_ = None, np.zeros(len(pieces))
-        blends = np.array([*parallel.in_threads(partial(self._among, every), sample, light=False)])
-        if len(sample) == len(pieces):
-            self.pairs_ = blends
-        if len(pieces) >= 12:
-            ranked = np.sort(self._similarity(blends, every), axis=0)
-            usual = ranked[: len(sample) * 7 // 8].mean(axis=0)  # less its kin
-            self.pull_ = np.clip(usual - usual.mean(), -0.2, 0.2)
+        for stale in ("_material", "_links", "pull_", "pairs_"):
+            vars(self).pop(stale, None)
         return self
 
-    def _blend(
-        self, melody: np.ndarray, rows: np.ndarray, cosines: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        scores, shifts = self.tunes_.compare(melody, rows)
-        return (1 - COSINE_SHARE) * scores + COSINE_SHARE * cosines[rows], shifts
+    @cached_property
+    def _material(self) -> Tunes:
+        return material(self.tunes_)
 
-    def _among(self, rows: np.ndarray, row: int) -> np.ndarray:
-        """An indexed tune's blend with others."""
-        if self.pairs_ is not None:
-            return self.pairs_[row, rows]
-        return self._blend(self.tunes_[row], rows, self.postings_.cosines(self.tunes_[row]))[0]
+    @property
+    def _fewer(self) -> int | None:
+        return self.candidates and self.candidates // _SURVEY
 
-    def _similarity(self, blend: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return (blend - self.pull_[rows] * np.minimum(1 - blend, 1)).round(6)
+    @cached_property
+    def _links(self) -> pd.DataFrame:
+        """The `_matches` of the indexed tunes with one another."""
+        found = self._matches(self.tunes_, self._fewer, _NEIGHBOURS + 1)
+        return found[found["query"] != found["row"]]
 
-    def nearest(
-        self, melody: np.ndarray, k: int, candidates: int | None
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The positions, similarities and shifts of the `k` tunes most like a melody of `Tunes`."""
-        cosines = self.postings_.cosines(melody)
-        count = min(max(candidates or len(cosines), k), len(cosines))
-        rows = np.sort(np.argpartition(-cosines, count - 1)[:count])
-        blend, shifts = self._blend(melody, rows, cosines)
-        scores = self._similarity(blend, rows)
-        best = np.argsort(-scores, kind="stable")[:k]
-        return rows[best], scores[best], shifts[best]
+    def _matches(
+        self, queries: Tunes, candidates: int | None, least: int = 5, among: Any = None
+    ) -> pd.DataFrame:
+        """Each query's candidates, best first: query, row, and score, which may be below 0.
+
+        A query has at `least` so many, if the index has, and all are marked in `among`.
+        """
+        among = np.ones(len(self.ids_), bool) if among is None else among
+        allowed, own, indexed = np.flatnonzero(among), material(queries), self._material
+        counts = np.full(len(queries), len(allowed))
+        if candidates is not None:
+            counts = candidates * _USUAL_NOTES // np.maximum(np.diff(own.bounds), _USUAL_NOTES)
+        counts = np.minimum(np.maximum(counts, least), len(allowed))
+
+        def match(batch: np.ndarray) -> pd.DataFrame:
+            found = self.postings_.likeliest(queries.take(batch), counts[batch], among)
+            for at, count in enumerate(counts[batch]):
+                if len(found[at]) < count:
+                    others = np.setdiff1d(allowed[:count], found[at])
+                    found[at] = np.r_[found[at], others][:count]
+            query, rows = np.repeat(batch, counts[batch]), np.concatenate(found)
+            score = _scores(own, query, indexed, rows)
+            best = np.lexsort((rows, -score, query))
+            return pd.DataFrame({"query": query[best], "row": rows[best], "score": score[best]})
+
+        breaks = np.flatnonzero(np.diff(counts.cumsum() // _PAIRS)) + 1
+        batches = np.split(np.arange(len(queries)), breaks)
+        found = parallel.in_threads(match, batches, light=len(batches) < 2)
+        return pd.concat(parallel.progress(found, "relatives", len(batches)), ignore_index=True)
 
     def _table(self, rows: np.ndarray, k: int | None, **columns: np.ndarray) -> pd.DataFrame:
         if k is not None and k < 1:
@@ -110,18 +132,106 @@ class TuneIndex(Estimator):
     def search(self, piece: Piece, k: int = 10) -> pd.DataFrame:
         """The `k` closest tunes, best first: id, score. An indexed piece finds itself too.
 
-        A tune's score is its similarity, raised if it is close to one of the piece's nearest
-        relatives, since a family's far members are often linked only through others.
+        The score is the similarity. The piece may be an excerpt, of some 16 notes or more.
+        Tunes that score 0 are not relatives; those most like the piece's relatives come first.
+
+        >>> tune = Piece.from_abc("GABd edBA GEDE G2AB dBAG EGAB")
+        >>> TuneIndex().fit([tune]).search(tune.transpose(3)).score.tolist()
+        [1.0]
         """
         check_fitted(self, "postings_")
-        melody = Tunes.of(as_pieces([piece]))[0]
-        rows, direct, _ = self.nearest(melody, max(2 * k, 21), self.candidates)
-        via = direct.copy()
-        for row, limit in zip(rows[:_VIA], direct):
-            lower = via < limit
-            onward = self._similarity(self._among(rows[lower], row), rows[lower])
-            via[lower] = np.clip(onward, via[lower], limit)
-        return self._table(rows, k, score=direct + _VIA_SHARE * (via - direct))
+        if k < 1:
+            raise InputError("k must be at least 1")
+        query = Tunes.of(as_pieces([piece]))
+        if self.pull_ is not None:
+            songs = WholeSongs(self.tunes_, self.postings_, self.pull_)
+            rows, score = version_1.search(songs, query[0], k, self.candidates)
+            return self._table(rows, k, score=score)
+        found = self._matches(query, self.candidates, max(k, 5))
+        rows, score = found["row"].to_numpy(), found["score"].to_numpy()
+        if (score[:k] <= 0).any():
+            order = np.lexsort((-self._through_relatives(rows, score), -score.clip(min=0)))
+            rows, score = rows[order], score[order]
+        ids = [self.ids_[row] for row in rows[:k]]
+        return pd.DataFrame({"id": ids, "score": score[:k].clip(min=0)})
+
+    def _through_relatives(self, rows: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """Scores, best first, each raised by the tune's likeness to the best few."""
+        via = rows[:_VIA][score[:_VIA] > 0]
+        if not len(via):
+            return score
+        onward = _scores(
+            self._material, np.repeat(via, len(rows)), self._material, np.tile(rows, len(via))
+        )
+        onward = np.minimum(onward.reshape(len(via), -1), score[: len(via), None])
+        return score + onward.mean(axis=0) + onward.max(axis=0)
+
+    def concordance(
+        self, pieces: Iterable[Piece] | None = None, *, threshold: float = 0.5
+    ) -> pd.DataFrame:
+        """The indexed tunes that are probably versions of these: id, match, score, confidence.
+
+        A piece has a row for each match whose confidence reaches `threshold`, best first, and so
+        none if the index lacks it. The confidence is the probability that the two are of one
+        tune family. It allows for the chance likenesses that a large index holds. With no
+        pieces, the indexed tunes are matched with one another.
+
+        >>> tune = Piece.from_abc("GABd edBA GEDE G2AB dBAG EGAB")
+        >>> other = Piece.from_abc("c4 E2 ^F2 c'3 C C8")
+        >>> len(TuneIndex().fit([tune]).concordance([other, tune.transpose(3)]))
+        1
+        """
+        check_fitted(self, "postings_")
+        if pieces is None:
+            ids, found = self.ids_, self._links
+        else:
+            pieces = as_pieces(pieces)
+            ids, found = [each.id for each in pieces], self._matches(Tunes.of(pieces), self._fewer)
+        found = found.assign(confidence=expit(shipped().log_odds(found["score"], len(self.ids_))))
+        found = found[(found["confidence"] >= threshold) & (found["score"] > 0)]
+        return pd.DataFrame(
+            {
+                "id": pd.Series([ids[query] for query in found["query"]], dtype=str),
+                "match": pd.Series([self.ids_[row] for row in found["row"]], dtype=str),
+                "score": found["score"].to_numpy(),
+                "confidence": found["confidence"].to_numpy(),
+            }
+        )
+
+    def suggest(self, pieces: Iterable[Piece], *, threshold: float = 0.4) -> pd.DataFrame:
+        """A known family for each piece, or none: id, label, confidence, match, score.
+
+        The confidence is the probability that the piece is of the family of `match`, its closest
+        tune that has one. It is low if that tune is not close, or if another family's is as
+        close. The label is missing where the confidence is below `threshold`.
+
+        >>> tune = Piece.from_abc("GABd edBA GEDE G2AB dBAG EGAB")
+        >>> index = TuneIndex().fit([tune], ["The Kesh"])
+        >>> index.suggest([tune.transpose(3), Piece.from_abc("c4 E2 ^F2 C8")]).label.tolist()
+        ['The Kesh', None]
+        """
+        check_fitted(self, "postings_")
+        pieces, family = as_pieces(pieces), pd.factorize(pd.Series(self.labels_, dtype=object))[0]
+        if (family < 0).all():
+            raise InputError("no indexed tune has a family: call fit(pieces, families)")
+        found = self._matches(Tunes.of(pieces), self.candidates, among=family >= 0)
+        found = found.assign(family=family[found["row"]]).drop_duplicates(["query", "family"])
+        odds = np.exp(shipped().log_odds(found["score"], (family >= 0).sum()))
+        found["confidence"] = odds / (1 + odds.groupby(found["query"]).transform("sum"))
+        best = found.drop_duplicates("query")
+        is_alike = best["score"] > 0
+        labels = np.array(self.labels_, object)[best["row"]]
+        labels[~(is_alike & (best["confidence"] >= threshold))] = None
+        matches = np.where(is_alike, np.array(self.ids_, object)[best["row"]], np.array(None))
+        return pd.DataFrame(
+            {
+                "id": [piece.id for piece in pieces],
+                "label": pd.Series(labels, dtype=object),
+                "confidence": np.where(is_alike, best["confidence"], 0),
+                "match": matches,
+                "score": best["score"].clip(lower=0).to_numpy(),
+            }
+        )
 
     def align(self, first: Piece, second: Piece) -> pd.DataFrame:
         """The pairs of melody notes that correspond: first, second (positions), and same pitch."""
@@ -146,18 +256,35 @@ class TuneIndex(Estimator):
         rows, score, start = find_fragment(self.tunes_, fragment, wrong_notes)
         return self._table(rows, k, score=score, start=start, end=start + len(fragment.line) - 1)
 
-    def families(self, *, related: float = RELATED, duplicate: float = 0.85) -> pd.DataFrame:
+    def families(self, *, related: float | None = None) -> pd.DataFrame:
         """Proposed tune families and near-duplicates, a row a tune.
 
-        Two tunes join one family if each is among the other's eight nearest, their similarity
-        is at least `related`, and it is at least 0.6 of the best that either has. The columns:
-        id; family and duplicates (group numbers); nearest and similarity (its closest tune).
+        Groups of tunes join, closest first. Two single tunes need a similarity of `related`; by
+        default, that at which `concordance` would list them. Larger groups need less on average.
+        The columns: id; family and duplicates (group numbers, the latter as in
+        `duplicate_groups`); nearest (its closest relative, if it has one) and similarity.
+
+        >>> tunes = [Piece.from_abc(text) for text in ("GABd edBA GEDE G4", "c4 E2 ^F2 c'3 C")]
+        >>> TuneIndex().fit([*tunes, tunes[0].transpose(2)]).families().family.tolist()
+        [0, 1, 0]
         """
         check_fitted(self, "postings_")
-        return propose_families(self.ids_, self._neighbours, related, duplicate)
+        if self.pull_ is not None:
+            songs = WholeSongs(self.tunes_, self.postings_, self.pull_)
+            return version_1.families(songs, self.ids_, related)
+        related = shipped().least_related(len(self.ids_)) if related is None else related
+        return propose_families(self.ids_, self._links, self.duplicates_, related)
 
-    def _neighbours(self, row: int, k: int) -> tuple[np.ndarray, np.ndarray]:
-        return self.nearest(self.tunes_[row], k, _FAMILY_CANDIDATES)[:2]
+    def map(self, *, random_state: int = 0) -> pd.DataFrame:
+        """A place for each tune, near those that are most like it: id, x, y (from 0 to 1).
+
+        >>> TuneIndex().fit([Piece.from_abc("GABd edBA")]).map().columns.tolist()
+        ['id', 'x', 'y']
+        """
+        check_fitted(self, "postings_")
+        near = self._links.groupby("query").head(_NEIGHBOURS)
+        x, y = layout(len(self.ids_), *near[["query", "row"]].to_numpy().T, random_state).T
+        return pd.DataFrame({"id": self.ids_, "x": x, "y": y})
 
     def _piece(self, row: int) -> Piece:
         span = slice(*self.tunes_.bounds[row : row + 2])

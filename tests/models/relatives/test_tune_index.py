@@ -71,14 +71,3 @@ def test_the_smallest_index():
     assert index.search(one).id.tolist() == index.families().id.tolist() == [one.id]
     with pytest.raises(ml.InputError):
         ml.TuneIndex().fit([])
-
-
-@pytest.mark.parametrize("count", [1, 5, 40])
-def test_a_small_index_remembers_what_aligning_again_would_give(families, dances, count):
-    index = ml.TuneIndex().fit([*families, *dances][:count])
-    assert index.pairs_.shape == (count, count)
-    remembered = [index.search(piece) for piece in (families[0], dances[-1])]
-    index.pairs_ = None
-    for piece, expected in zip((families[0], dances[-1]), remembered):
-        found = index.search(piece)
-        assert found.id.equals(expected.id) and np.allclose(found.score, expected.score, atol=1e-5)
