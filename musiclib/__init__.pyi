@@ -14,6 +14,7 @@ from .models.discovery.symchm import SymCHM as SymCHM
 from .models.motifs.finder import MotifFinder as MotifFinder
 from .models.motifs.note_tagger import NoteTagger as NoteTagger
 from .models.motifs.slot_tagger import SlotTagger as SlotTagger
+from .models.motifs.typed import find_motif as find_motif
 from .models.relatives.family_alignment import align_family as align_family
 from .models.relatives.tune_index import TuneIndex as TuneIndex
 from .models.style.classifier import ComposerClassifier as ComposerClassifier

@@ -45,14 +45,18 @@ class _Drawing:
         paint = f' fill="{fill}"' if fill else ""
         self.elements.append(f'<rect x="{x:.0f}" y="{y:.0f}" {size}{paint}/>')
 
-    def text(self, words: str, x: float, y: float, fill: str = "black", anchor: str = "end") -> None:
+    def text(
+        self, words: str, x: float, y: float, fill: str = "black", anchor: str = "end"
+    ) -> None:
         words = escape("".join(filter(str.isprintable, words)))
         place = f'x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}"'
         self.elements.append(f'<text {place} fill="{fill}">{words}</text>')
 
     def svg(self, width: float, height: float) -> str:
         font = files("verovio") / "data" / "Leipzig"
-        outlines = "".join((font / f"{code}.xml").read_text("utf-8") for code in sorted(self.glyphs))
+        outlines = "".join(
+            (font / f"{code}.xml").read_text("utf-8") for code in sorted(self.glyphs)
+        )
         return (
             '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
             f'width="{width / _PIXEL:.0f}" height="{height / _PIXEL:.0f}" '
@@ -155,7 +159,9 @@ def stacked_staves(pieces: Sequence[Piece], table: pd.DataFrame, sharps: int, co
                 if note.opens_bar:
                     drawing.box(x - 290, middle - 2 * _SPACE, 30, 4 * _SPACE)
                 _note(drawing, note, x, middle)
-        drawing.box(left, top + 200 + _STAFF / 2 - 2 * _SPACE, 36, (len(staves) - 1) * _STAFF + 1000)
+        drawing.box(
+            left, top + 200 + _STAFF / 2 - 2 * _SPACE, 36, (len(staves) - 1) * _STAFF + 1000
+        )
         top += len(staves) * _STAFF + 1200
     drawing.text("stable notes (shaded columns)", left, top - 300, STABLE, "start")
     drawing.text("varying notes", left + 7500, top - 300, VARYING, "start")

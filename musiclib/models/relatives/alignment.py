@@ -51,7 +51,11 @@ def _fill(query: np.ndarray, lanes: np.ndarray, moves: np.ndarray) -> np.ndarray
     count, width = lanes.shape[0], lanes.shape[2]
     best, down = aligned_zeros(count + 1, width), aligned_zeros(count, width)
     # As rows of one array, these three would keep the loop over lanes from being vectorized.
-    across, left, corner = aligned_zeros(1, width)[0], aligned_zeros(1, width)[0], aligned_zeros(1, width)[0]
+    across, left, corner = (
+        aligned_zeros(1, width)[0],
+        aligned_zeros(1, width)[0],
+        aligned_zeros(1, width)[0],
+    )
     down[:] = _LOW
     for column in range(count + 1):
         best[column] = -(OPEN + (column - 1) * EXTEND) * (column > 0)
@@ -190,6 +194,10 @@ class Tunes:
         """Several sets of melodies as one."""
         sizes = np.concatenate([np.diff(part.bounds) for part in parts])
         return cls(np.concatenate([part.notes for part in parts]), np.r_[0, sizes.cumsum()])
+
+    def spans(self, rows: np.ndarray) -> np.ndarray:
+        """Where some of the melodies start and stop."""
+        return self.bounds[rows[:, None] + [0, 1]]
 
     def take(self, rows: np.ndarray) -> "Tunes":
         """Some of the melodies."""

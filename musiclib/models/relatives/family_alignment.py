@@ -93,7 +93,9 @@ def best_path(gains: np.ndarray, filled: np.ndarray) -> np.ndarray:
             paired[row, 1:] = best[row - 1, :-1] + gains[row - 1]
             inserted[row] = np.maximum(inserted[row - 1], best[row - 1] - _OPEN) - _EXTEND
         arrived = np.maximum(paired[row], inserted[row])
-        best[row] = np.maximum(arrived, np.maximum.accumulate(arrived - opening + passing) - passing)
+        best[row] = np.maximum(
+            arrived, np.maximum.accumulate(arrived - opening + passing) - passing
+        )
     found, row, column, in_gap = np.full(notes, -1), notes, columns, False
     while row:
         arrived = np.maximum(paired[row], inserted[row])
@@ -125,7 +127,9 @@ def _from_the_centre(tunes: Tunes) -> tuple[np.ndarray, np.ndarray]:
     """The melodies from the most central outwards, and the shift that brings each to the first."""
     every = np.arange(len(tunes))
     judges = every[:: -(-len(tunes) // _JUDGES)]
-    likeness = compare(tunes, every.repeat(len(judges)), tunes, np.tile(judges, len(every))).likeness
+    likeness = compare(
+        tunes, every.repeat(len(judges)), tunes, np.tile(judges, len(every))
+    ).likeness
     centre = likeness.reshape(len(every), -1).mean(axis=1).round(5).argmax()
     likeness, _, shifts = compare(tunes, np.full(len(every), centre), tunes, every)
     return np.lexsort((-likeness, every != centre)), shifts

@@ -86,7 +86,9 @@ class Postings:
     @cached_property
     def _holders(self) -> sparse.csr_array:
         shares = (1 / self.norms).astype(np.float32)[self.rows]
-        return sparse.csr_array((shares, self.rows, self.starts), (len(self.weight), len(self.norms)))
+        return sparse.csr_array(
+            (shares, self.rows, self.starts), (len(self.weight), len(self.norms))
+        )
 
     def likeliest(self, queries: Tunes, counts: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
         """For each query, up to so many of the tunes marked in `among` that share most with it.
@@ -108,5 +110,7 @@ class Postings:
         for start, stop, count in zip(shared.indptr, shared.indptr[1:], counts):
             rows = shared.indices[start:stop]
             rows, amounts = rows[among[rows]], shared.data[start:stop][among[rows]]
-            found.append(rows[np.argpartition(-amounts, count)[:count]] if count < len(rows) else rows)
+            found.append(
+                rows[np.argpartition(-amounts, count)[:count]] if count < len(rows) else rows
+            )
         return found

@@ -11,11 +11,11 @@ from scipy.special import expit
 from musiclib import parallel
 from musiclib.encoding.duplicates import duplicate_groups
 from musiclib.models.learning.estimator import Estimator, check_fitted
+from musiclib.models.motifs.typed import match, search_typed
 from musiclib.models.relatives import version_1
-from musiclib.models.relatives.alignment import PITCH, Tunes, align, shifted
+from musiclib.models.relatives.alignment import LENGTH, PITCH, Tunes, align, shifted
 from musiclib.models.relatives.calibration import shipped
 from musiclib.models.relatives.families import propose_families
-from musiclib.models.relatives.fragments import find_fragment
 from musiclib.models.relatives.layout import layout
 from musiclib.models.relatives.postings import Postings
 from musiclib.models.relatives.similarity import compare, material
@@ -104,7 +104,7 @@ class TuneIndex(Estimator):
             counts = candidates * _USUAL_NOTES // np.maximum(np.diff(own.bounds), _USUAL_NOTES)
         counts = np.minimum(np.maximum(counts, least), len(allowed))
 
-        def match(batch: np.ndarray) -> pd.DataFrame:
+        def ranked(batch: np.ndarray) -> pd.DataFrame:
             found = self.postings_.likeliest(queries.take(batch), counts[batch], among)
             for at, count in enumerate(counts[batch]):
                 if len(found[at]) < count:
@@ -117,7 +117,7 @@ class TuneIndex(Estimator):
 
         breaks = np.flatnonzero(np.diff(counts.cumsum() // _PAIRS)) + 1
         batches = np.split(np.arange(len(queries)), breaks)
-        found = parallel.in_threads(match, batches, light=len(batches) < 2)
+        found = parallel.in_threads(ranked, batches, light=len(batches) < 2)
         return pd.concat(parallel.progress(found, "relatives", len(batches)), ignore_index=True)
 
     def _table(self, rows: np.ndarray, k: int | None, **columns: np.ndarray) -> pd.DataFrame:
@@ -249,12 +249,16 @@ class TuneIndex(Estimator):
 
         The fragment is a piece or typed ABC, such as ``"G2 AB c4"``. Matching rhythm ranks a
         tune higher; the score is 1 for a perfect match. Start and end are melody positions.
+        This is each tune's best match in its melody; `find_motif` has all, in every voice.
         """
         check_fitted(self, "postings_")
-        if isinstance(fragment, str):
-            fragment = Piece.from_abc(fragment)
-        rows, score, start = find_fragment(self.tunes_, fragment, wrong_notes)
-        return self._table(rows, k, score=score, start=start, end=start + len(fragment.line) - 1)
+        pitch, length = self.tunes_.notes[:, [PITCH, LENGTH]].T
+        bounds = self.tunes_.bounds
+        runs = search_typed(fragment, lambda each: match(each, pitch, length, bounds, wrong_notes))
+        order = np.argsort(-runs.score, kind="stable")
+        rows, first, *_ = np.unique_all(np.searchsorted(bounds, runs.start[order], "right") - 1)
+        score, start = runs.score[order[first]], runs.start[order[first]] - bounds[rows]
+        return self._table(rows, k, score=score, start=start, end=start + runs.size - 1)
 
     def families(self, *, related: float | None = None) -> pd.DataFrame:
         """Proposed tune families and near-duplicates, a row a tune.
