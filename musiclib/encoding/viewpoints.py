@@ -12,6 +12,8 @@ import numpy as np
 
 from musiclib.encoding import timing
 from musiclib.encoding.hashing import link
+from musiclib.encoding.key_cues import Notes
+from musiclib.encoding.keys import keys_of
 from musiclib.encoding.timing import TICKS
 from musiclib.music import bars, harmony
 from musiclib.music.errors import InputError
@@ -55,7 +57,10 @@ class Melodies:
     about notes still to come. Otherwise it is estimated from all of the notes.
     """
 
-    def __init__(self, pieces: Sequence[Piece], *, written_key: bool = False) -> None:
+    def __init__(
+        self, pieces: Sequence[Piece], *, written_key: bool = False, released_tonic: bool = False
+    ) -> None:
+        self._released_tonic = released_tonic
         lines = [piece.line for piece in pieces]
         notes = np.frombuffer(b"".join(line.tobytes() for line in lines), NOTE)
         self.lengths = np.array([len(line) for line in lines])
@@ -270,8 +275,13 @@ class Melodies:
     @cached_property
     def tonic(self) -> np.ndarray:
         """The first degree of the major scale that the melody uses, as a pitch class."""
-        finals = self.pitch[self.last]
-        found = finals + scale_above(finals, self.pitch, np.sqrt(self.gap), self.owner)
+        if self._released_tonic:
+            finals = self.pitch[self.last]
+            found = finals + scale_above(finals, self.pitch, np.sqrt(self.gap), self.owner)
+        elif all(self._keys):
+            found = self.first  # any values, as none is used
+        else:
+            found = keys_of(Notes(self.onset, self.duration, self.pitch, self.owner)).major
         written = [7 * harmony.parse_key(key)[1] if key else t for key, t in zip(self._keys, found)]
         return np.array(written)[self.owner] % 12
 
