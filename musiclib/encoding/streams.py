@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from musiclib.encoding.hashing import link
-from musiclib.encoding.viewpoints import Melodies
+from musiclib.encoding.keys import find_keys
 from musiclib.music import harmony
 from musiclib.music.melody import TOGETHER, top_line
 from musiclib.music.pattern import distinct_rows
@@ -24,7 +24,7 @@ def staff_positions(piece: Piece) -> np.ndarray:
     notes = piece.array
     if (notes["morphetic"] != UNSPELLED).all():
         return notes["morphetic"].astype(np.int64)
-    sharps = harmony.major_sharps(int(Melodies([piece]).tonic[0]))
+    sharps = harmony.major_sharps(int(find_keys([piece.without_metre()]).major[0]))
     spelled = np.array([harmony.spell(pitch, sharps) for pitch in range(128)])[notes["pitch"]]
     return np.where(notes["morphetic"] == UNSPELLED, spelled, notes["morphetic"])
 

@@ -14,13 +14,12 @@ from musiclib.encoding import timing
 from musiclib.encoding.hashing import link
 from musiclib.encoding.key_cues import Notes
 from musiclib.encoding.keys import keys_of
+from musiclib.encoding.scale_of_version_1 import scale_above
 from musiclib.encoding.timing import TICKS
 from musiclib.music import bars, harmony
 from musiclib.music.errors import InputError
 from musiclib.music.piece import NOTE, Piece
 
-_MAJOR = np.array([2, 0, 1.5, 0, 1.5, 1, 0, 2, 0, 1.5, 0, 1])
-_MAJORS = np.transpose([np.roll(_MAJOR, shift) for shift in range(12)])
 _CONTOUR = np.sign(np.arange(-5, 6)) * np.digitize(np.abs(np.arange(-5, 6)), [1, 3, 5])
 
 # A pitch viewpoint is a function of the distance from some reference pitch.
@@ -39,28 +38,17 @@ NEEDS_METRE = {"position", "strength", "from_bar_start", "from_pulse_before", "b
 NEEDS_METRE |= {"bar_rhythm", "bar_shape", "bar_of_eight", "bars_left", "phrase_end"}
 
 
-def scale_above(
-    finals: np.ndarray, pitch: np.ndarray, weights: np.ndarray, owner: np.ndarray
-) -> np.ndarray:
-    """For each piece, the semitones from its final up to the major scale that fits its notes."""
-    cell = owner * 12 + (pitch - finals[owner]) % 12
-    time = np.bincount(cell, weights, 12 * len(finals)).reshape(-1, 12)
-    fit = time @ _MAJORS
-    fit[:, 0] += 0.1 * time.sum(axis=1)
-    return fit.round(6).argmax(axis=1)
-
-
 class Melodies:
     """The melodies of many pieces, end to end. Each viewpoint is computed on first use.
 
     With `written_key`, the tonic comes from the piece's key, if it has one, and so says nothing
-    about notes still to come. Otherwise it is estimated from all of the notes.
+    about notes still to come. Otherwise it is estimated from all of the notes; with
+    `old_scale`, as models of format version 1 expect. Bar lines have no say in it.
     """
 
     def __init__(
-        self, pieces: Sequence[Piece], *, written_key: bool = False, released_tonic: bool = False
+        self, pieces: Sequence[Piece], *, written_key: bool = False, old_scale: bool = True
     ) -> None:
-        self._released_tonic = released_tonic
         lines = [piece.line for piece in pieces]
         notes = np.frombuffer(b"".join(line.tobytes() for line in lines), NOTE)
         self.lengths = np.array([len(line) for line in lines])
@@ -74,6 +62,7 @@ class Melodies:
         self.has_metre = np.array([piece.metre is not None for piece in pieces])
         self._grids = [piece.grid or [(0.0, "4/4")] for piece in pieces]
         self._keys = [piece.key if written_key else None for piece in pieces]
+        self._old_scale = old_scale
 
     def view(self, name: str, rows: Any = slice(None), pitch: np.ndarray | None = None) -> Any:
         """A viewpoint's values; for `rows` only, and as if they had another `pitch`, if given."""
@@ -275,7 +264,7 @@ class Melodies:
     @cached_property
     def tonic(self) -> np.ndarray:
         """The first degree of the major scale that the melody uses, as a pitch class."""
-        if self._released_tonic:
+        if self._old_scale:
             finals = self.pitch[self.last]
             found = finals + scale_above(finals, self.pitch, np.sqrt(self.gap), self.owner)
         elif all(self._keys):

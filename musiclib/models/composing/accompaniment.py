@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from musiclib.encoding.keys import find_keys
 from musiclib.encoding.viewpoints import Melodies
 from musiclib.music import bars, harmony
 from musiclib.music.piece import COLUMNS, Piece, note_array
@@ -16,8 +17,8 @@ Chord = tuple[int, str]  # the root's degree in the major scale of the tune, and
 
 def progressions(examples: Sequence[Piece]) -> list[list[Chord]]:
     """The named chords of each example that has some; none unless a third of them do."""
-    found, melodies = [], Melodies(examples)
-    for piece, tonic in zip(examples, melodies.tonic[melodies.first].tolist()):
+    found = []
+    for piece, tonic in zip(examples, find_keys(examples).major.tolist()):
         chords = [(root, quality) for root, quality in piece.progression if quality != "5"]
         found.append([((root - tonic) % 12, quality) for root, quality in chords])
     found = [chords for chords in found if len(chords) > 1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from musiclib.encoding.duplicates import interval_codes
 from musiclib.encoding.hashing import run_hashes
-from musiclib.encoding.viewpoints import Melodies
+from musiclib.encoding.keys import MODES, find_keys
 from musiclib.music import bars, harmony
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
@@ -17,7 +17,7 @@ from musiclib.music.piece import Piece
 EXAMPLES = 60  # tunes of a class that a classifier keeps to compose from
 BORROWED = 20  # notes running that count as taken from a training tune
 Rhythm = tuple[float, ...]  # the onsets in a bar
-_MODES = {0: "", 2: "dor", 4: "phr", 5: "lyd", 7: "mix", 9: "m"}
+_MODES = [{"maj": "", "min": "m"}.get(mode, mode) for mode in MODES]  # as keys name them
 
 
 def examples_of(pieces: Sequence[Piece], typical: np.ndarray) -> list[Piece]:
@@ -49,10 +49,10 @@ def borrows(piece: Piece, known: np.ndarray) -> bool:
 
 
 def key_of(piece: Piece, *, finished: bool = True) -> str:
-    """The key that the notes suggest: their scale, in the mode of a finished tune's last note."""
-    tonic = int(Melodies([piece]).tonic[0])
-    mode = _MODES.get((int(piece.line["pitch"][-1]) - tonic) % 12, "") if finished else ""
-    return harmony.key_name(harmony.major_sharps(tonic), mode)
+    """The key that the melody suggests; for an unfinished one, the major key of its scale."""
+    keys = find_keys([replace(piece, array=piece.line)])
+    mode = _MODES[keys.mode[0]] if finished else ""
+    return harmony.key_name(harmony.major_sharps(int(keys.major[0])), mode)
 
 
 def in_bars(piece: Piece, metre: str) -> list[dict[float, int]]:

@@ -83,6 +83,8 @@ class NoteComposer(Composer):
         or more.
     """
 
+    old_scale_ = False  # True only in a model of format version 1
+
     def __init__(
         self,
         *,
@@ -110,6 +112,9 @@ class NoteComposer(Composer):
     def _shape(self) -> NoteComposing:
         sizes = (_CONTEXT, _RHYTHMS, REACH, CUES)
         return NoteComposing(len(self.styles_), self.units, self.dropout, *sizes)
+
+    def _melodies(self, pieces: Sequence[Piece]) -> Melodies:
+        return Melodies(pieces, written_key=self.written_key, old_scale=self.old_scale_)
 
     @staticmethod
     def _windows(melodies: Melodies) -> tuple[list[tuple[np.ndarray, ...]], np.ndarray]:
@@ -141,13 +146,11 @@ class NoteComposer(Composer):
         rng = np.random.default_rng(self.random_state)
         start = getattr(self, "weights_", None) if self.warm_start else None
         if start is None:
-            self.styles_ = self.classes_
+            self.styles_, self.old_scale_ = self.classes_, False
         if not np.isin(self.classes_, self.styles_).all():
             raise InputError("a warm start cannot add classes")
         held = hold_back(classes, groups, self.validation, rng)
-        melodies = Melodies(
-            [pieces[r] for r in np.flatnonzero(~held)], written_key=self.written_key
-        )
+        melodies = self._melodies([pieces[row] for row in np.flatnonzero(~held)])
         windows, owner = self._windows(melodies)
         styles = np.searchsorted(self.styles_, self.classes_)[classes[~held][owner]]
         with self._shape.network() as net:
@@ -176,7 +179,7 @@ class NoteComposer(Composer):
             return net.end_to_end(self._batches(windows, styles, 128), lengths)
 
     def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:
-        melodies = Melodies(pieces, written_key=self.written_key)
+        melodies = self._melodies(pieces)
         windows, _ = self._windows(melodies)
         answers = np.concatenate([w[0][:, _ANSWERS] for w in windows]) + np.array([0, _RHYTHMS])
         nats = [
@@ -194,7 +197,7 @@ class NoteComposer(Composer):
         self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
     ) -> list[np.ndarray]:
         """See `Composer.expect_pitch`."""
-        melodies = Melodies(pieces, written_key=True)
+        melodies = Melodies(pieces, written_key=True, old_scale=self.old_scale_)
         rows = melodies.last if last_only else np.arange(len(melodies.pitch))
         near = np.exp(self._expect(self._windows(melodies)[0], style)[rows, _RHYTHMS:])
         chances = spread_pitches(melodies, rows, near, self.opening_)
