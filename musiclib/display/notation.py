@@ -3,11 +3,11 @@
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from functools import cache
 from html import escape
 from typing import Any
 
+from musiclib.display.engraver import engraver, opening
+from musiclib.display.report.parcels import figure_parcel
 from musiclib.display.sound import LONGEST, mp3, seconds
 from musiclib.display.style import colours
 from musiclib.display.text import Shown
@@ -15,19 +15,7 @@ from musiclib.io.writers import musicxml
 from musiclib.music.piece import Piece
 
 MOST_NOTES = 50_000  # engraved; a longer piece shows its opening
-_LAYOUT = {"pageWidth": 2500, "pageHeight": 60000, "adjustPageHeight": True, "scale": 36}
-_LAYOUT |= {"svgRemoveXlink": True, "svgFormatRaw": True}
 _UNUSED = re.compile(r'(<g) id="[^"]*"(?= class=)')  # names that nothing refers to
-
-
-@cache
-def _engraver() -> Any:
-    import verovio
-
-    verovio.enableLog(verovio.LOG_OFF)
-    toolkit = verovio.toolkit()
-    toolkit.setOptions(_LAYOUT | {"header": "none", "footer": "none", "xmlIdChecksum": True})
-    return toolkit
 
 
 def _stacked(pages: list[str]) -> str:
@@ -50,10 +38,9 @@ def engrave(piece: Piece, note_colours: Mapping[int, str] | None = None) -> str:
     >>> engrave(Piece.from_abc("GAB c")).count('class="note"')
     4
     """
-    if len(piece.array) > MOST_NOTES:
-        piece = replace(piece, array=piece.array[:MOST_NOTES])
-    toolkit = _engraver()
-    toolkit.loadData(musicxml.dumps(piece, note_colours, legible=True).decode())
+    toolkit = engraver(pageWidth=2500, pageHeight=60000, scale=36)
+    score = musicxml.dumps(opening(piece, MOST_NOTES), note_colours, legible=True)
+    toolkit.loadData(score.decode())
     pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
     return _UNUSED.sub(r"\1", _stacked(pages))
 
@@ -78,16 +65,25 @@ def player(piece: Piece) -> str:
     return _figure(piece, {}, audio + more)
 
 
-def marked(piece: Piece, marks: Iterable[tuple[str, Iterable[int]]]) -> Shown:
-    """Notation with named sets of notes (rows of ``piece.notes``) in colour, and a legend."""
-    marks = list(marks)
-    palette = colours(name for name, _ in marks)
-    note_colours = {int(row): palette[name] for name, rows in marks[::-1] for row in rows}
+def marked(
+    piece: Piece,
+    marks: Iterable[tuple[str, Iterable[int]]] = (),
+    palette: Mapping[str, str] | None = None,
+) -> Shown:
+    """Notation with named sets of notes (rows of ``piece.notes``) in colour, and a legend.
+
+    In a report it also plays, and fits the reader's screen.
+    """
+    sets = [(name, list(map(int, rows))) for name, rows in marks]
+    palette = palette or colours(name for name, _ in sets)
+    note_colours = {row: palette[name] for name, rows in sets[::-1] for row in rows}
     legend = "".join(
         f'<span style="color:{colour};margin-right:1em">● {escape(name)}</span>'
         for name, colour in palette.items()
     )
-    return Shown(_figure(piece, note_colours, legend), f"{piece!r} with {', '.join(palette)}")
+    parcel = figure_parcel(piece, [(name, palette[name], rows) for name, rows in sets])
+    html = f'<div data-view="{parcel}">{_figure(piece, note_colours, legend)}</div>'
+    return Shown(html, f"{piece!r} with {', '.join(palette)}" if palette else repr(piece))
 
 
 def with_motifs(piece: Piece, motifs: Any) -> Shown:

@@ -36,6 +36,7 @@ VOICE = Timbre((1, 0.5, 0.3, 0.06), 0.05, 0, 0.004)
 BRASS = Timbre((0.7, 1, 0.8, 0.55, 0.35, 0.2), 0.025, 0)
 REED = Timbre((1, 0.1, 0.6, 0.08, 0.35, 0, 0.18), 0.02, 0)
 FLUTE = Timbre((1, 0.15, 0.05), 0.03, 0, 0.002)
+TIMBRES = (PIANO, BELL, ORGAN, PLUCKED, BOWED, VOICE, BRASS, REED, FLUTE)
 # General MIDI's sixteen families of eight programs, and the programs that are unlike their family.
 _FAMILIES = [PIANO, BELL, ORGAN, PLUCKED, PLUCKED, BOWED, BOWED, BRASS, REED, FLUTE, REED, VOICE]
 _FAMILIES += [VOICE, PLUCKED, BELL, BELL]
@@ -105,27 +106,41 @@ def _tone(sound: Timbre, pitch: int, samples: int) -> np.ndarray:
     return wave * np.minimum(time / sound.attack, 1).astype(np.float32)
 
 
-def _strokes(piece: Piece) -> dict[tuple[Timbre, int], list[tuple[int, int, float]]]:
-    """For each sound and pitch: the first sample, the length and the gain of its notes."""
+class Performance(NamedTuple):
+    """What is played, in seconds: the rows of ``piece.notes``, then any chord symbols' tones."""
+
+    starts: np.ndarray
+    stops: np.ndarray
+    pitches: np.ndarray
+    gains: np.ndarray
+    timbres: np.ndarray  # positions in `TIMBRES`
+
+
+def perform(piece: Piece) -> Performance:
+    """A piece at its tempo, on its instruments, with the melody brought out."""
     notes = piece.array
     gains = np.full(len(notes), _ACCOMPANIMENT)
     gains[piece.melody_rows] = 1
     gains *= (np.maximum(velocities(piece), 1) / 127) ** 1.5
-    sounds = {voice: timbre(part.instrument) for voice, part in enumerate(piece.notation.parts)}
-    played = [
-        (onset, onset + duration, sounds.get(voice, PIANO), pitch, gain)
-        for (onset, duration, pitch, voice), gain in zip(
-            notes[["onset", "duration", "pitch", "voice"]].tolist(), gains.tolist()
-        )
-    ]
+    parts = enumerate(piece.notation.parts)
+    sounds = {voice: TIMBRES.index(timbre(part.instrument)) for voice, part in parts}
+    timbres = [sounds.get(voice, 0) for voice in notes["voice"].tolist()]
+    played = np.c_[notes["onset"], notes["duration"], notes["pitch"], gains, timbres]
     if piece.symbols and len(piece.melody_rows) > 0.9 * len(notes):
         soft = 0.3 * float(np.median(gains))
-        for onset, duration, tones in piece.chords:
-            played += [(onset, onset + duration, PIANO, 48 + tone, soft) for tone in tones]
-    starts, stops = (np.maximum(_clock(piece, np.array(t)), 0) for t in list(zip(*played))[:2])
+        tones = [(*span, 48 + tone, soft, 0) for *span, chord in piece.chords for tone in chord]
+        played = np.r_[played, np.reshape(tones, (-1, 5))]
+    onsets, durations, pitches, gains, kinds = played.T
+    starts, stops = (np.maximum(_clock(piece, times), 0) for times in (onsets, onsets + durations))
+    return Performance(starts, stops, pitches.astype(int), gains, kinds.astype(int))
+
+
+def _strokes(piece: Piece) -> dict[tuple[Timbre, int], list[tuple[int, int, float]]]:
+    """For each sound and pitch: the first sample, the length and the gain of its notes."""
     strokes = defaultdict(list)
-    for start, stop, (_, _, sound, pitch, gain) in zip(starts.tolist(), stops.tolist(), played):
+    for start, stop, pitch, gain, kind in zip(*(column.tolist() for column in perform(piece))):
         if start < LONGEST:
+            sound = TIMBRES[kind]
             held = min(stop - start, 6 / sound.decay if sound.decay else _LONGEST_NOTE)
             samples = max(int(held * RATE), 2 * len(_RELEASE))
             strokes[sound, pitch].append((int(start * RATE), samples, gain))
@@ -133,7 +148,7 @@ def _strokes(piece: Piece) -> dict[tuple[Timbre, int], list[tuple[int, int, floa
 
 
 def synthesize(piece: Piece) -> np.ndarray:
-    """Samples from -1 to 1 of at most the first `LONGEST` seconds, with the melody brought out."""
+    """Samples from -1 to 1 of at most the first `LONGEST` seconds."""
     mix = np.zeros(int((min(seconds(piece), LONGEST) + 0.1) * RATE), np.float32)
     for (sound, pitch), strokes in _strokes(piece).items():
         tone = _tone(sound, pitch, max(samples for _, samples, _ in strokes))

@@ -3,6 +3,8 @@
 import io
 import json
 import warnings
+from collections.abc import Sequence
+from html import escape
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +12,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from musiclib.display.style import use_style
-from musiclib.display.text import say
+from musiclib.display.text import NO_MATHS, Shown, nothing
 from musiclib.io.store.files import write_bytes
 from musiclib.io.writers.table import write_table
 
@@ -40,6 +42,23 @@ class Results:
             write_table(flat.round(digits + 1), self.root / "tables" / self.stage / f"{name}.csv")
         return table.round(digits)
 
+    def listing(
+        self, table: pd.DataFrame, name: str, columns: Sequence[str] = (), rows: int = 10
+    ) -> Shown:
+        """Write a long table, and show some `columns` of its first `rows`, saying so.
+
+        In a report it can be sorted and seen whole, and the ids in the columns id, piece, match
+        and example become titles that open their pieces.
+        """
+        flat = self.table(table.reset_index() if any(table.index.names) else table, name)
+        head = flat[list(columns or flat)].head(rows)
+        more = f"The first {rows} of {len(flat):,} rows." if len(flat) > rows else ""
+        place = {"table": f"{Path(self.stage).name}/{name}", "columns": json.dumps(list(head))}
+        attributes = "".join(f' data-{key}="{escape(value)}"' for key, value in place.items())
+        html = f"{head.to_html(index=False, border=0, na_rep='')}<p>{more}</p>"
+        html = f'<div class="{NO_MATHS}"{attributes} data-rows="{rows}">{html}</div>'
+        return Shown(html, f"{head.to_string(index=False, na_rep='')}\n{more}".rstrip())
+
     def headline(self, table: pd.DataFrame, name: str) -> None:
         """Write a replication's main table, at the top of the tables' folder."""
         if self.root:
@@ -68,7 +87,7 @@ class Results:
     def require(self, condition: object, otherwise: str) -> None:
         """End the notebook here, without an error, if the corpus lacks what the rest needs."""
         if not condition:
-            display(say(otherwise))
+            display(nothing(otherwise))
             self.finish()
             warnings.filterwarnings("ignore", "To exit")
             raise SystemExit(0)

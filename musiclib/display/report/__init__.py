@@ -1,0 +1,1 @@
+"""The report: one page in which every piece can be looked up, seen and heard."""
