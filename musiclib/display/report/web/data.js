@@ -2,7 +2,8 @@
 import { html } from "./elements.js";
 
 const opened = new Map();
-const parsed = new Promise((done) => document.addEventListener("DOMContentLoaded", done));
+const parsed = document.readyState !== "loading" ||
+  new Promise((done) => document.addEventListener("DOMContentLoaded", done));
 
 export function unpack(text) {
   const letters = atob(text);
