@@ -20,7 +20,7 @@ MAY_IMPORT = {
     "io/writers": ["music", "io.store"],
     "io": ["music"],
     "datasets": ["music", "io"],
-    "display": ["music", "io.writers"],
+    "display": ["music", "io.store", "io.writers"],
 }
 
 

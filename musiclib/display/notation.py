@@ -15,6 +15,7 @@ from musiclib.io.writers import musicxml
 from musiclib.music.piece import Piece
 
 MOST_NOTES = 50_000  # engraved; a longer piece shows its opening
+_LAYOUT = {"pageWidth": 2500, "pageHeight": 60000, "scale": 36}
 _UNUSED = re.compile(r'(<g) id="[^"]*"(?= class=)')  # names that nothing refers to
 
 
@@ -38,7 +39,7 @@ def engrave(piece: Piece, note_colours: Mapping[int, str] | None = None) -> str:
     >>> engrave(Piece.from_abc("GAB c")).count('class="note"')
     4
     """
-    toolkit = engraver(pageWidth=2500, pageHeight=60000, scale=36)
+    toolkit = engraver(**_LAYOUT)
     score = musicxml.dumps(opening(piece, MOST_NOTES), note_colours, legible=True)
     toolkit.loadData(score.decode())
     pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]

@@ -44,7 +44,6 @@ def test_the_engraving_shows_what_the_score_says():
 
 def test_a_long_piece_is_engraved_whole_over_several_pages(monkeypatch):
     monkeypatch.setitem(notation._LAYOUT, "pageHeight", 1000)
-    monkeypatch.setattr(notation, "_engraver", notation._engraver.__wrapped__)
     svg = notation.engrave(melody_of(np.arange(800) % 12 + 62, 0.5, metre="4/4"))
     pages = ElementTree.fromstring(svg)
     assert len(pages) > 1 and svg.count('class="note"') == 800

@@ -79,6 +79,17 @@ def _second(tune: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return second
 
 
+def _with_ostinato(notes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The notes and a further voice, mostly above the tune, that keeps to one short figure."""
+    tune, step = notes[notes["voice"] == 0], pace(notes) * rng.choice([0.5, 1, 2, 4])
+    times = np.arange(notes["onset"][0], notes["onset"][-1] + step / 2, step)[: 2 * len(notes)]
+    figure = rng.choice(tune["pitch"], rng.integers(1, 7)) + rng.choice([-12, 0, 12, 12, 24, 24])
+    ostinato = np.resize(tune, len(times))
+    ostinato["onset"], ostinato["duration"] = times, step
+    ostinato["pitch"], ostinato["voice"] = np.resize(figure, len(times)), notes["voice"].max() + 1
+    return in_order(np.concatenate([notes, ostinato]))
+
+
 def _accompaniment(notes: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     """Some of the other voices, of which those in block chords may be played in other ways."""
     others = np.unique(notes["voice"])[1:]
@@ -116,6 +127,8 @@ def rearranged(notes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         notes = as_written(notes)
     if rng.random() < {"as it is": 0, "written": 0.6, "played": 0.9}[manner]:
         notes = as_solo(notes)
+    elif rng.random() < 0.3:
+        notes = _with_ostinato(notes, rng)
     return in_order(as_played(notes, rng) if manner == "played" else notes)
 
 

@@ -44,20 +44,21 @@ function barsOf(drawing) {
       };
     });
     const rules = staves.flatMap((staff) => [...staff.querySelectorAll(":scope > path")]);
-    const accidentals = Math.max(0, ...before.map((staff) => staff.key.length));
+    const hasKey = staves[0].querySelector(".keySig use");
+    const carried = before.map(({ clef, key }) => ({ clef, key: hasKey ? [] : key }));
+    const accidentals = Math.max(0, ...carried.map((staff) => staff.key.length));
     const start = before.length ? left - CLEF_WIDTH - ACCIDENTAL_WIDTH * accidentals - MARGIN : 0;
-    return { element, left, right, start, rules, before };
+    return { element, left, right, start, rules, carried };
   });
 }
 
-function opening({ element, left, start, rules, before }) {
+function opening({ element, left, start, rules, carried }) {
   const heights = rules.map((rule) => numbersIn(rule, "d")[1]);
   const staves = heights.map((y) => `M${start} ${y}H${left}`).join("");
   return [
     svg("path", { d: `${staves}M${start} ${heights[0]}V${heights.at(-1)}`, "stroke-width": 13 }),
-    before.map((
-      { clef, key },
-    ) => [movedTo(start + MARGIN, clef), movedTo(start + CLEF_WIDTH, key)]),
+    carried.map(({ clef }) => movedTo(start + MARGIN, clef)),
+    carried.map(({ key }) => movedTo(start + CLEF_WIDTH, key)),
     svg(
       "text",
       { class: "number", x: start, y: heights[0] - 300 },
