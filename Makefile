@@ -39,6 +39,8 @@ test: .venv/installed
 	$(IN_VENV) ruff check .
 	$(IN_VENV) ruff format --check .
 	$(IN_VENV) mypy
+	$(IN_VENV) DENO_NO_UPDATE_CHECK=1 deno lint --quiet
+	$(IN_VENV) DENO_NO_UPDATE_CHECK=1 deno fmt --check --quiet
 	$(IN_VENV) TQDM_DISABLE=1 pytest --numprocesses 2 --dist loadscope \
 		--doctest-modules --nbval --nbval-current-env tests notebooks musiclib
 
