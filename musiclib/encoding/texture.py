@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from musiclib.encoding.hearing import HEARD, Hearing
-from musiclib.encoding.viewpoints import scale_above
+from musiclib.encoding.key_cues import Notes
+from musiclib.encoding.keys import keys_of
+from musiclib.encoding.pulse import TICKS
 
 _MOST_SLICES = 64  # through which a held note is followed
 _IN_PARTS = 0.2  # of the slices have two notes or more, in music that is more than a tune
@@ -42,8 +44,8 @@ class Texture:
         self.final = self.low[np.cumsum(sizes) - 1]
         mean = np.bincount(self.owner, self.pitch) / np.bincount(self.owner)
         self.centre = np.floor(mean + 0.5001).astype(np.int64)
-        weights = np.sqrt(self.ticks[self.slice])
-        self.tonic = self.final + scale_above(self.final, self.pitch, weights, self.owner)
+        heard = Notes(self.clock[self.slice] / TICKS, self.held, self.pitch, self.owner)
+        self.tonic = keys_of(heard).major
 
     def _listen(self) -> None:
         """For each slice: how many notes sound, the outer two pairs, and the pitch classes."""

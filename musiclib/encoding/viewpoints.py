@@ -47,7 +47,7 @@ class Melodies:
     """
 
     def __init__(
-        self, pieces: Sequence[Piece], *, written_key: bool = False, old_scale: bool = True
+        self, pieces: Sequence[Piece], *, written_key: bool = False, old_scale: bool = False
     ) -> None:
         lines = [piece.line for piece in pieces]
         notes = np.frombuffer(b"".join(line.tobytes() for line in lines), NOTE)

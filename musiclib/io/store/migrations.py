@@ -46,6 +46,12 @@ def _classifier_from_1(settings: Values, learned: Values) -> None:
         learned.update(learnable_=True, trust_=1.0, priors_=np.ones(len(learned["classes_"])))
 
 
+def _old_scale(settings: Values, learned: Values) -> None:
+    """Its degrees are those of the scale that version 1 found."""
+    if learned:
+        learned["old_scale_"] = True
+
+
 # By the version that the step starts from, and then by the name of the class.
 _STEPS: dict[int, dict[str, Callable[[Values, Values], None]]] = {
     1: {
@@ -53,6 +59,9 @@ _STEPS: dict[int, dict[str, Callable[[Values, Values], None]]] = {
         "ComposerClassifier": _classifier_from_1,
         "PatternRanker": name_ranker_features,
         "Piece": _piece_from_1,
+        "NoteComposer": _old_scale,
+        "NoteTagger": _old_scale,
+        "ViewpointComposer": _old_scale,
         "TuneIndex": _index_from_1,
     },
 }

@@ -29,6 +29,8 @@ class NoteTagger(Estimator):
     pitch : ``"raw"`` lets it see the pitch itself; with ``"interval"`` it is independent of key.
     """
 
+    old_scale_ = False  # True only in a model of format version 1
+
     def __init__(
         self,
         *,
@@ -51,7 +53,7 @@ class NoteTagger(Estimator):
         return NoteTagging(_VIEWPOINTS, _VALUES, len(self.classes_), self.units)
 
     def _symbols(self, pieces: list[Piece]) -> list[np.ndarray]:
-        notes = Melodies(pieces)
+        notes = Melodies(pieces, old_scale=self.old_scale_)
         timed, size = notes.has_metre[notes.owner], notes.lengths[notes.owner]
         length = 2 * np.log2(notes.gap)
         usual = (np.bincount(notes.owner, length) / notes.lengths)[notes.owner]
@@ -94,6 +96,7 @@ class NoteTagger(Estimator):
             ]
             for own, marks in zip(labels, spans)
         ]
+        self.old_scale_ = False
         symbols = self._symbols(pieces)
 
         def hidden(own: np.ndarray) -> np.ndarray:

@@ -119,6 +119,8 @@ class ViewpointComposer(Composer):
     max_order : a cap on the earlier notes in any context.
     """
 
+    old_scale_ = False  # True only in a model of format version 1
+
     def __init__(self, *, viewpoints: dict[str, int] | None = None, max_order: int = 2) -> None:
         self.viewpoints = viewpoints
         self.max_order = max_order
@@ -127,7 +129,7 @@ class ViewpointComposer(Composer):
         return ngrams.keys(*_symbols(melodies, viewpoint), melodies.index, self.orders_[viewpoint])
 
     def _learn(self, pieces: list[Piece], classes: np.ndarray, groups: np.ndarray) -> None:
-        melodies = Melodies(pieces)
+        melodies, self.old_scale_ = Melodies(pieces), False
         self.orders_ = {
             viewpoint: min(context, self.max_order) + 1
             for viewpoint, context in (self.viewpoints or VIEWPOINTS).items()
@@ -202,21 +204,22 @@ class ViewpointComposer(Composer):
         return self._mix(scores, np.diff(cuts), melodies.lengths[owner], melodies.has_metre[owner])
 
     def _surprise(self, pieces: list[Piece]) -> list[np.ndarray]:
-        melodies = Melodies(pieces)
+        melodies = Melodies(pieces, old_scale=self.old_scale_)
         return melodies.split(self._bits(melodies, np.arange(len(melodies.pitch) + 1)))
 
     def transform(self, pieces: Iterable[Piece]) -> np.ndarray:
         """Mean bits per note, shape (pieces, classes)."""
         check_fitted(self, "held_out_")
         pieces = as_pieces(pieces)
-        batches = (Melodies(pieces[start : start + 1000]) for start in range(0, len(pieces), 1000))
+        starts = range(0, len(pieces), 1000)
+        batches = (Melodies(pieces[at : at + 1000], old_scale=self.old_scale_) for at in starts)
         return np.vstack([self.held_out_[:0], *(self._bits(m, m.bounds) for m in batches)])
 
     def expect_pitch(
         self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
     ) -> list[np.ndarray]:
         """See `Composer.expect_pitch`. The experts on pitch have equal weight here."""
-        melodies = Melodies(pieces, written_key=True)
+        melodies = Melodies(pieces, written_key=True, old_scale=self.old_scale_)
         rows = melodies.last if last_only else np.arange(len(melodies.pitch))
         candidates = interval_origin(melodies)[rows, None] + INTERVALS
         has_metre = melodies.has_metre[melodies.owner[rows], None]
