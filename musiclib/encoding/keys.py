@@ -58,7 +58,7 @@ class Keys(NamedTuple):
     """A value a piece."""
 
     tonic: np.ndarray  # a pitch class
-    confidence: np.ndarray  # the chance that it is right
+    confidence: np.ndarray  # the network's own odds for it, from 0 to 1
     mode: np.ndarray  # a position in `MODES`
     shares: np.ndarray  # (pieces, 12): how much is heard of each semitone above the tonic
 

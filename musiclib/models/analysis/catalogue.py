@@ -14,8 +14,8 @@ from musiclib.music import harmony
 from musiclib.music.corpus import as_pieces
 from musiclib.music.piece import UNSPELLED, Piece
 
-COLUMNS = ["id", "title", "tonic", "mode", "confidence", "written_key", "metre", "bars", "form"]
-COLUMNS += ["range", "incipit"]
+COLUMNS = ["id", "title", "tonic", "mode", "written_key", "metre", "bars", "form", "range"]
+COLUMNS += ["incipit", "tonic_confidence"]
 MODE_NAMES = {"maj": "major", "min": "minor", "mix": "mixolydian", "dor": "dorian"}
 MODE_NAMES |= {"phr": "phrygian", "lyd": "lydian"}
 # A mode's own note, the plain one in its place, the plain mode, and how many times commoner the
@@ -52,7 +52,7 @@ def _mode_name(mode: str, shares: np.ndarray) -> str | None:
 def _is_performed(piece: Piece) -> bool:
     """Whether the timing is a player's, under bar lines that are only placeholders."""
     onsets = piece.array["onset"]
-    if piece.notation.bars or np.allclose(onsets * 12, np.rint(onsets * 12), atol=0.01):
+    if piece.notation.bars or np.allclose(onsets * 48, np.rint(onsets * 48), atol=0.01):
         return False
     return is_performed(onsets)
 
@@ -81,7 +81,8 @@ def _entries(pieces: list[Piece]) -> Iterator[dict[str, Any]]:
         if _is_tonal(piece, confidence, shares, mode):
             name = harmony.note_name(_spelled_tonic(piece, int(tonic), mode))
             sure = _sure_mode(MODES[mode], shares)
-            entry |= {"tonic": name, "mode": _mode_name(sure, shares), "confidence": confidence}
+            entry |= {"tonic": name, "mode": _mode_name(sure, shares)}
+            entry["tonic_confidence"] = round(float(confidence), 2)
             if not key or (key == "C" and not piece.notation.bars):  # a sequencer's default
                 key = name + {"maj": "", "min": "m"}.get(sure, sure)
         if piece.metre and not performed:
@@ -102,11 +103,11 @@ def catalogue(pieces: Iterable[Piece]) -> pd.DataFrame:
     -------
     id, title
     tonic, mode : such as "F#" and "dorian", or "major pentatonic". They come from the notes.
-    confidence : in the tonic, from 0 to 1.
     written_key : the file's own, for comparison.
     metre, bars : the opening metre, and the bars as played, repeats included.
     form : such as "AABB" or "AA'BA", where a prime marks a varied part.
     range, incipit : the melody's lowest and highest note, and its opening as ABC.
+    tonic_confidence : from 0 to 1.
 
     >>> part = "A2eA cAeA | G2dG BGdB | A2ef gedB | c2BG A4"
     >>> tune = Piece.from_abc(f"M:4/4\\nL:1/8\\nK:G\\n|: {part} :: a2ea ageg | {part[12:]} :|")
@@ -117,4 +118,4 @@ def catalogue(pieces: Iterable[Piece]) -> pd.DataFrame:
     pieces = as_pieces(pieces)
     batches = (pieces[at : at + _BATCH] for at in range(0, len(pieces), _BATCH))
     table = pd.DataFrame([entry for batch in batches for entry in _entries(batch)], columns=COLUMNS)
-    return table.astype({"bars": "Int64", "confidence": float}).round({"confidence": 2})
+    return table.astype({"bars": "Int64", "tonic_confidence": float})

@@ -23,6 +23,9 @@ _BATCH, _RATE, _DECAY, _HIDDEN = 64, 0.01, 5e-4, 0.2
 def written_evidence(piece: Piece) -> np.ndarray:
     """For each pitch class, how readily a piece on that tonic would get this written key.
 
+    The bass of a closing chord overrules the key, unless it is the dominant: a dorian chorale is
+    often filed under the minor key of its signature.
+
     >>> written_evidence(Piece.from_abc("K:G\\nAce"))[[7, 9, 10]].tolist()
     [1.0, 0.3, 0.003]
     """
@@ -31,6 +34,10 @@ def written_evidence(piece: Piece) -> np.ndarray:
     modal = (7 * sharps - keys.MAJOR_ABOVE[:4]) % 12
     evidence[modal] = _AS_MAJOR if tonic == modal[0] else _SAME_SIGNATURE
     evidence[tonic] = 1
+    notes = piece.array
+    chord = notes["pitch"][notes["onset"] + notes["duration"] > piece.end - 0.1]
+    if len(np.unique(chord % 12)) >= 3 and (chord.min() - tonic) % 12 not in (0, 7):
+        evidence[tonic], evidence[chord.min() % 12] = _SAME_SIGNATURE, 1
     return evidence
 
 
