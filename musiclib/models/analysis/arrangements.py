@@ -87,7 +87,9 @@ def _with_ostinato(notes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     ostinato = np.resize(tune, len(times))
     ostinato["onset"], ostinato["duration"] = times, step
     ostinato["pitch"], ostinato["voice"] = np.resize(figure, len(times)), notes["voice"].max() + 1
-    return in_order(np.concatenate([notes, ostinato]))
+    notes = np.concatenate([notes, ostinato])
+    notes["pitch"][notes["voice"] == 0] -= 12 * (rng.random() < 0.35)  # as a tenor would sing it
+    return in_order(notes)
 
 
 def _accompaniment(notes: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
