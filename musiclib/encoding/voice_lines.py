@@ -1,6 +1,6 @@
-"""Every voice of many pieces as lines of single notes, end to end, with their places on the page."""
+"""Every voice of many pieces as lines of single notes, end to end, with their bars and beats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter, is_
@@ -16,89 +16,85 @@ from musiclib.music.piece import NOTE, UNSPELLED, Piece
 from musiclib.music.places import beat_length
 
 _PARTS = 4  # inside one voice, counted from the top
-_LOOK_BACK = 32  # notes among which a held one is looked for
+_NEAR = 32  # notes among which a held one is looked for
 _APART = 4.0 * MAX_QUARTERS
 _BAR = np.dtype([(name, "f8") for name in ("start", "written", "number", "lead", "beat")])
 
 
 @kernel
-def _depths(onset: np.ndarray, end: np.ndarray, pitch: np.ndarray) -> np.ndarray:
-    """For each note of a voice: how many are struck above it, struck below it, and sound above."""
-    found = np.zeros((3, len(pitch)), np.int64)
-    for note in range(len(pitch)):
-        for other in range(max(note - _LOOK_BACK, 0), min(note + _LOOK_BACK, len(pitch))):
-            is_above = pitch[other] > pitch[note] or (pitch[other] == pitch[note] and other > note)
-            if other != note and abs(onset[other] - onset[note]) <= TOGETHER:
-                found[0 if is_above else 1, note] += 1
-                found[2, note] += is_above
-            elif other < note and end[other] > (onset[note] + end[note]) / 2:
-                found[2, note] += is_above
-    return found
+def _count_others(notes: np.ndarray, voice: np.ndarray, counts: np.ndarray) -> None:
+    """For each note, in its voice: how many are struck above it, struck below, and sound above."""
+    for at in range(len(notes)):
+        note = notes[at]
+        for near in range(max(at - _NEAR, 0), min(at + _NEAR, len(notes))):
+            other = notes[near]
+            if near == at or voice[near] != voice[at]:
+                continue
+            is_above = other.pitch > note.pitch or (other.pitch == note.pitch and near > at)
+            if abs(other.onset - note.onset) <= TOGETHER:
+                counts[0 if is_above else 1, at] += 1
+                counts[2, at] += is_above
+            elif near < at and other.onset + other.duration > note.onset + note.duration / 2:
+                counts[2, at] += is_above
+
+
+def _split_voices(notes: np.ndarray, voice: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Rows of notes that are sorted by `voice`, and whether each opens a line.
+
+    The lines are the tops of a voice's chords, their bottoms, and each part until it falls silent.
+    """
+    counts = np.zeros((3, len(notes)), np.int64)
+    _count_others(notes, voice, counts)
+    above, below, sounding_above = counts
+    has_parts = (np.bincount(voice, sounding_above) > 0)[voice]
+    for chosen in (above == 0, has_parts & (below == 0)):
+        rows = np.flatnonzero(chosen)
+        yield rows, np.diff(voice[rows], prepend=-1) > 0
+    for part in range(_PARTS):
+        rows = np.flatnonzero(has_parts & (sounding_above == part))
+        opens = np.diff(voice[rows], prepend=-1) > 0
+        opens[1:] |= np.diff(notes["onset"][rows]) > 2 * notes["duration"][rows[:-1]] + TOGETHER
+        yield rows, opens
 
 
 @kernel
-def _split_voice(notes: np.ndarray) -> list[np.ndarray]:
-    """The tops of a voice's chords, their bottoms, and each part until it falls silent."""
-    onset, end = notes["onset"].copy(), notes["onset"] + notes["duration"]
-    above, below, sounding_above = _depths(onset, end, notes["pitch"].copy())
-    lines = [np.flatnonzero(above == 0)]
-    if below.any():
-        lines.append(np.flatnonzero(below == 0))
-    for part in range(_PARTS if sounding_above.any() else 0):
-        rows, first = np.flatnonzero(sounding_above == part), 0
-        for at, row in enumerate(rows):
-            if at + 1 == len(rows) or onset[rows[at + 1]] - end[row] > end[row] - onset[row]:
-                lines.append(rows[first : at + 1])
-                first = at + 1
-    return lines
-
-
-@kernel
-def _is_one_line(notes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    found = np.ones(len(bounds) - 1, np.bool_)
-    for piece in range(len(found)):
+def _check_lines(notes: np.ndarray, bounds: np.ndarray, is_one_line: np.ndarray) -> None:
+    for piece in range(len(is_one_line)):
         for row in range(bounds[piece] + 1, bounds[piece + 1]):
             before, note = notes[row - 1], notes[row]
             is_early = note.onset + 1e-6 < before.onset + max(before.duration, TOGETHER)
             if is_early or note.voice != before.voice:
-                found[piece] = False
-    return found
+                is_one_line[piece] = False
 
 
-@kernel
-def _trace(notes: np.ndarray, bounds: np.ndarray, is_one_line: np.ndarray) -> tuple:
+def _trace(
+    notes: np.ndarray, sizes: np.ndarray, is_one_line: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows of all lines, end to end, and the lines' bounds."""
-    lines = []
-    for piece in range(len(is_one_line)):
-        rows = np.arange(bounds[piece], bounds[piece + 1])
-        if is_one_line[piece]:
-            lines.append(rows)
-            continue
-        voices = notes["voice"][rows]
-        for voice in np.unique(voices):
-            own = rows[voices == voice]
-            for line in _split_voice(notes[own]):
-                lines.append(own[line])
-    cuts = np.cumsum(np.array([0] + [len(line) for line in lines]))
-    joined = np.empty(cuts[-1], np.int32)
-    for number, line in enumerate(lines):
-        joined[cuts[number] : cuts[number + 1]] = line
-    return joined, cuts
+    is_plain = np.repeat(is_one_line, sizes)
+    lines = [np.arange(len(notes), dtype=np.int32)[is_plain]]
+    bounds = [np.cumsum([0, *sizes[is_one_line].tolist()])]
+    others = np.flatnonzero(~is_plain)
+    owner = np.repeat(np.flatnonzero(~is_one_line), sizes[~is_one_line])
+    voice = np.unique(owner << 32 | notes["voice"][others], return_inverse=True)[1]
+    order = np.argsort(voice, kind="stable")
+    for rows, opens in _split_voices(notes.take(others[order]), voice[order]):
+        lines.append(others[order[rows]].astype(np.int32))
+        bounds.append(bounds[-1][-1] + np.append(np.flatnonzero(opens), len(rows)))
+    return np.concatenate(lines), np.unique(np.concatenate(bounds))
 
 
 @kernel
-def _describe(notes: np.ndarray, rows: np.ndarray, bounds: np.ndarray) -> tuple:
-    """Each line's pitches, and the times to its next note; for a last note, its duration."""
-    pitch, gap = np.empty(len(rows), np.int8), np.empty(len(rows), np.float32)
+def _describe(
+    notes: np.ndarray, rows: np.ndarray, bounds: np.ndarray, pitch: np.ndarray, gap: np.ndarray
+) -> None:
+    """Fill in each line's pitches, and the times to its next note; for the last, its duration."""
     for line in range(len(bounds) - 1):
         for at in range(bounds[line], bounds[line + 1]):
             note = notes[rows[at]]
             is_last = at + 1 == bounds[line + 1]
-            pitch[at] = note.pitch
-            gap[at] = max(
-                note.duration if is_last else notes[rows[at + 1]].onset - note.onset, 0.01
-            )
-    return pitch, gap
+            time = note.duration if is_last else notes[rows[at + 1]].onset - note.onset
+            pitch[at], gap[at] = note.pitch, max(time, 0.01)
 
 
 class VoiceLines:
@@ -128,9 +124,11 @@ class VoiceLines:
         for at in range(0, len(pieces), 16):  # bytes are copied much faster than records
             data = b"".join([array.tobytes() for array in self._arrays[at : at + 16]])
             raw[self.first_notes[at] * NOTE.itemsize :][: len(data)] = np.frombuffer(data, np.uint8)
-        self.is_one_line = _is_one_line(self.notes, self.first_notes)
-        self.rows, self.bounds = _trace(self.notes, self.first_notes, self.is_one_line)
-        self.pitch, gaps = _describe(self.notes, self.rows, self.bounds)
+        self.is_one_line = np.ones(len(pieces), bool)
+        _check_lines(self.notes, self.first_notes, self.is_one_line)
+        self.rows, self.bounds = _trace(self.notes, np.diff(self.first_notes), self.is_one_line)
+        self.pitch, gaps = np.empty(len(self.rows), np.int8), np.empty(len(self.rows), np.float32)
+        _describe(self.notes, self.rows, self.bounds, self.pitch, gaps)
         self.length = np.log2(gaps, out=gaps)
 
         self._bar_counts = np.array([len(notation.order) for notation in self._notations], int)

@@ -79,7 +79,11 @@ def write_table(table: pd.DataFrame, path: PathName) -> None:
 
 
 def write_motifs(motifs: pd.DataFrame, path: PathName, pieces: Iterable[Piece]) -> None:
-    """Write motifs, with note numbers from 1 and with times, as `read_motifs` reads them."""
+    """Write motifs, with note numbers from 1 and with times, as `read_motifs` reads them.
+
+    Of the rows of `find_motif`, those in the melody are written.
+    """
+    motifs = motifs.dropna(subset=["start", "end"])
     lines = {piece.id: piece.line for piece in as_pieces(pieces)}
     firsts = [lines[piece][start] for piece, start in zip(motifs["piece"], motifs["start"])]
     lasts = [lines[piece][end] for piece, end in zip(motifs["piece"], motifs["end"])]
@@ -89,4 +93,5 @@ def write_motifs(motifs: pd.DataFrame, path: PathName, pieces: Iterable[Piece]) 
         start_time=[note["onset"] for note in firsts],
         end_time=[note["onset"] + note["duration"] for note in lasts],
     )
-    write_table(pd.concat([table, motifs.drop(columns=MOTIF_COLUMNS)], axis=1), path)
+    written = [*MOTIF_COLUMNS, *table.columns]
+    write_table(pd.concat([table, motifs.drop(columns=written, errors="ignore")], axis=1), path)

@@ -18,6 +18,7 @@ from musiclib.music.piece import Piece
 MOST_NOTES = 1000  # in a motif
 _RHYTHM, _ALTERED = 0.3, 0.2  # the cost of another rhythm, and of other sharps or flats
 _SIEVE = 12  # intervals that are compared at every note, before the rest are at those left
+_FIELD = re.compile(r"(?<!\S)([KLM]): ?(\S+(?: (?i:maj|min|dor|phr|lyd|mix|aeo)[a-z]*)?) ")
 _RARE = 10  # with fewer matches, a fragment with no key may have been meant in another
 
 
@@ -86,11 +87,21 @@ def match(
     return Runs(starts, 1 - (wrong + _ALTERED * altered) / size - _RHYTHM * off_beat, size)
 
 
+def read_fragment(text: str, key: str | None = None) -> Piece:
+    """Typed ABC, in `key` unless it names its own. Its fields may share the notes' line.
+
+    >>> read_fragment("K:D FAd").line["pitch"].tolist()
+    [66, 69, 74]
+    """
+    text = text if "\n" in text.strip() else _FIELD.sub(r"[\1:\2] ", text)
+    return Piece.from_abc(f"K:{key}\n{text}" if key and "K:" not in text else text)
+
+
 def _in_other_keys(text: str, plain: Piece) -> dict[str, Piece]:
     """The same letters under each key signature that changes their intervals, plainest first."""
     readings = {tuple(np.diff(plain.line["pitch"])): ("C", plain)}
     for key in map(harmony.key_name, sorted(range(-6, 7), key=lambda sharps: abs(sharps - 0.1))):
-        piece = Piece.from_abc(f"K:{key}\n{text}")
+        piece = read_fragment(text, key)
         readings.setdefault(tuple(np.diff(piece.line["pitch"])), (key, piece))
     return dict(list(readings.values())[1:])
 
@@ -101,9 +112,9 @@ def search_typed(fragment: str | Piece, search: Callable[[Piece], Runs]) -> Runs
         return search(fragment)
     if not isinstance(fragment, str):
         raise InputError(f"a motif is typed ABC or a piece, not a {type(fragment).__name__}")
-    plain = Piece.from_abc(fragment)
+    plain = read_fragment(fragment)
     runs = search(plain)
-    if len(runs.start) >= _RARE or re.search(r"(?m)(^\s*|\[)K:", fragment):
+    if len(runs.start) >= _RARE or "K:" in fragment:
         return runs
     has_signs = bool(re.search(r"[_^=][A-Ga-g]", fragment))
     readings = {} if has_signs else _in_other_keys(fragment, plain)
