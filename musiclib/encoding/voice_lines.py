@@ -1,9 +1,10 @@
 """Every voice of many pieces as lines of single notes, end to end, with their bars and beats."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import chain
-from operator import attrgetter, is_
+from operator import attrgetter, is_, itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from musiclib.encoding.streams import staff_positions
 from musiclib.music import bars
 from musiclib.music.errors import MAX_QUARTERS
 from musiclib.music.melody import TOGETHER
+from musiclib.music.notation import WrittenBar
 from musiclib.music.piece import NOTE, UNSPELLED, Piece
 from musiclib.music.places import beat_length
 
 _PARTS = 4  # inside one voice, counted from the top
 _NEAR = 32  # notes among which a held one is looked for
+_BATCH = 200  # pieces whose bars are read together, and so stay in the processor's cache
 _APART = 4.0 * MAX_QUARTERS
-_BAR = np.dtype([(name, "f8") for name in ("start", "written", "number", "lead", "beat")])
+_beat_length = cache(beat_length)
 
 
 @kernel
@@ -30,6 +33,8 @@ def _count_others(notes: np.ndarray, voice: np.ndarray, counts: np.ndarray) -> N
             other = notes[near]
             if near == at or voice[near] != voice[at]:
                 continue
+            if other.onset > note.onset + TOGETHER:
+                break
             is_above = other.pitch > note.pitch or (other.pitch == note.pitch and near > at)
             if abs(other.onset - note.onset) <= TOGETHER:
                 counts[0 if is_above else 1, at] += 1
@@ -81,7 +86,8 @@ def _trace(
     for rows, opens in _split_voices(notes.take(others[order]), voice[order]):
         lines.append(others[order[rows]].astype(np.int32))
         bounds.append(bounds[-1][-1] + np.append(np.flatnonzero(opens), len(rows)))
-    return np.concatenate(lines), np.unique(np.concatenate(bounds))
+    joined = np.concatenate(bounds)
+    return np.concatenate(lines), joined[np.diff(joined, prepend=-1) > 0]
 
 
 @kernel
@@ -132,8 +138,9 @@ class VoiceLines:
         self.length = np.log2(gaps, out=gaps)
 
         self._bar_counts = np.array([len(notation.order) for notation in self._notations], int)
+        self._first_bars = np.cumsum(self._bar_counts) - self._bar_counts
         self._bar_clock = np.repeat(np.arange(len(pieces)) * _APART, self._bar_counts)
-        self._bars = np.empty(len(self._bar_clock), _BAR)
+        self._bars = np.empty((len(self._bar_clock), 5))  # filled by `_read_bars`, as needed
         self._is_read = self._bar_counts == 0
 
     @classmethod
@@ -164,27 +171,28 @@ class VoiceLines:
 
     def _read_bars(self, numbers: np.ndarray) -> None:
         """Tabulate the bars of some pieces, as they are played."""
-        notations, counts = [self._notations[at] for at in numbers], self._bar_counts[numbers]
+        notations, counts = (
+            [self._notations[at] for at in numbers.tolist()],
+            self._bar_counts[numbers],
+        )
         page = list(chain.from_iterable(notation.bars for notation in notations))
         written = np.fromiter(chain.from_iterable(notation.order for notation in notations), int)
         played = written + np.repeat(np.cumsum([0, *(len(n.bars) for n in notations[:-1])]), counts)
 
-        def column(name: str) -> np.ndarray:
-            return np.fromiter(map(attrgetter(name), page), float, len(page))[played]
+        def column(name: str, *, through: Callable[[Any], float] | None = None) -> np.ndarray:
+            values = map(itemgetter(WrittenBar._fields.index(name)), page)
+            return np.fromiter(map(through, values) if through else values, float, len(page))[
+                played
+            ]
 
-        metres = list(map(attrgetter("metre"), page))
-        beats = {metre: beat_length(metre) for metre in set(metres)}
         lengths, opening = column("length"), np.repeat(np.cumsum(counts) - counts, counts)
         ticks = np.rint(lengths * bars.TICKS)
         starts = np.cumsum(ticks) - ticks
-        table = np.empty(len(played), _BAR)
-        table["start"], table["written"] = (starts - starts[opening]) / bars.TICKS, written
-        table["number"], table["lead"] = column("number"), column("lead")
-        table["beat"] = np.fromiter(map(beats.get, metres), float, len(page))[played]
-        first_bars = np.cumsum(self._bar_counts) - self._bar_counts
-        slots = np.arange(len(played)) - opening + np.repeat(first_bars[numbers], counts)
-        self._bars[slots] = table
-        self._bar_clock[slots] = np.repeat(numbers * _APART, counts) + table["start"]
+        starts = (starts - starts[opening]) / bars.TICKS
+        beat = column("metre", through=_beat_length)
+        slots = np.arange(len(played)) - opening + np.repeat(self._first_bars[numbers], counts)
+        self._bars[slots] = np.stack([starts, written, column("number"), column("lead"), beat], 1)
+        self._bar_clock[slots] = np.repeat(numbers * _APART, counts) + starts
         self._is_read[numbers] = True
 
     def places(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -195,19 +203,21 @@ class VoiceLines:
         owner, onset = self.owner(rows), self.notes["onset"][rows]
         bar, beat = np.full((2, len(rows)), np.nan)
         spot = onset.copy()
-        if len(unread := np.unique(owner[~self._is_read[owner]])):
-            self._read_bars(unread)
+        unread = np.flatnonzero(np.bincount(owner[~self._is_read[owner]]))
+        for at in range(0, len(unread), _BATCH):
+            self._read_bars(unread[at : at + _BATCH])
         barred = self._bar_counts[owner] > 0
         clock = owner[barred] * _APART + np.maximum(onset[barred], 0) + bars.EPSILON
-        found = self._bars.take(np.searchsorted(self._bar_clock, clock) - 1)
-        offset = onset[barred] - found["start"]
-        bar[barred], beat[barred] = found["number"], (offset + found["lead"]) / found["beat"]
-        spot[barred] = found["written"] * _APART + offset.round(3)
+        found = self._bars.take(np.searchsorted(self._bar_clock, clock) - 1, axis=0)
+        start, written, number, lead, beat_lengths = found.T
+        offset = onset[barred] - start
+        bar[barred], beat[barred] = number, (offset + lead) / beat_lengths
+        spot[barred] = written * _APART + offset.round(3)
 
         timed = [at for at in np.flatnonzero(~barred) if self._pieces[owner[at]].metre]
         if timed:
             numbers, inverse = np.unique(owner[timed], return_inverse=True)
-            grids = [self._pieces[number].grid for number in numbers]
+            grids = [self._pieces[each].grid for each in numbers]
             entry, count, offset = bars.place_in_bars(onset[timed], grids, inverse)
             beats = np.array([beat_length(metre) for grid in grids for _, metre in grid])
             bar[timed], beat[timed] = count + 1, offset / beats[entry]

@@ -75,7 +75,8 @@ def match(
     if step is not None:
         scales.append((step, staff_positions(fragment)[fragment.melody_rows]))
     found = [_candidates(values, wanted, wrong_notes) for values, wanted in scales]
-    starts = found[0] if step is None else np.unique(np.concatenate(found))
+    starts = np.sort(np.concatenate(found), kind="stable")
+    starts = starts[np.diff(starts, prepend=-1) > 0]
     starts = starts[starts + size <= bounds[np.searchsorted(bounds, starts, "right")]]
 
     differing = [(_departures(values, starts, wanted) > 0).sum(axis=0) for values, wanted in scales]
