@@ -190,6 +190,11 @@ class Tunes:
         return cls(np.concatenate(parts), np.cumsum([0, *(len(piece.line) for piece in pieces)]))
 
     @classmethod
+    def packed(cls, each: Sequence[np.ndarray], dtype: type) -> "Tunes":
+        """Some other row of numbers for each melody, kept end to end in the same way."""
+        return cls(np.concatenate([np.zeros(0, dtype), *each]), np.cumsum([0, *map(len, each)]))
+
+    @classmethod
     def joined(cls, parts: Sequence["Tunes"]) -> "Tunes":
         """Several sets of melodies as one."""
         sizes = np.concatenate([np.diff(part.bounds) for part in parts])

@@ -1,9 +1,8 @@
-"""What a likeness of two melodies means: how far it is beyond chance, and the odds of kinship.
+"""How rare each figure is, how far a likeness is beyond chance, and the odds of kinship.
 
 The notebook `relatives_training` fits the numbers, and writes the file beside this one.
 """
 
-import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,10 +14,11 @@ _MOST_CHANCE = 0.95  # so that the shortest melody is still the same as itself
 _LEAST_SIZE = 100  # a smaller index is no reason to believe in a faint likeness
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Calibration:
     """A line for the likeness that unrelated melodies seldom pass, and one for the log-odds."""
 
+    rarity: np.ndarray  # of each kind of figure
     chance: float
     chance_if_short: float  # times one over the root of the shorter melody's notes
     odds: float = 0.0
@@ -43,4 +43,5 @@ class Calibration:
 @cache
 def shipped() -> Calibration:
     """The calibration that comes with the package."""
-    return Calibration(**json.loads(Path(__file__).with_suffix(".json").read_text("utf-8")))
+    with np.load(Path(__file__).with_suffix(".npz")) as file:
+        return Calibration(**{name: file[name][()] for name in file})

@@ -1,10 +1,14 @@
-"""Tune families, by average linkage over each tune's nearest neighbours."""
+"""Tune families, by average linkage over each tune's nearest neighbours.
+
+Duplicates count as one tune, or a chance likeness to them would be counted many times.
+"""
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-_MET = 12  # members of a large group that a tune of its family is expected to have been scored with
+_MET = 8  # members of a large group that a tune of its family is expected to have been scored with
+_FAINT = 0.1  # how far below chance a likeness still counts for something, among many others
 
 
 def _merged(scores: sparse.csr_array, groups: np.ndarray, related: float) -> np.ndarray:
@@ -32,20 +36,22 @@ def propose_families(
     ids: list[str], links: pd.DataFrame, duplicates: np.ndarray, related: float
 ) -> pd.DataFrame:
     """See `TuneIndex.families`. `links` pairs each tune with others: query, row, score, best first."""
-    links = links[links["score"] > 0]
-    scores = sparse.csr_array((links["score"], (links["query"], links["row"])), (len(ids),) * 2)
-    scores = scores.maximum(scores.T)
-    before, family = duplicates, _merged(scores, duplicates, related)
-    while family.max() < before.max():
-        before, family = family, _merged(scores, family, related)
+    pairs = links[links["score"] > -_FAINT]
+    ends = np.sort(duplicates[pairs[["query", "row"]].to_numpy()], axis=1)
+    closest = (pairs["score"] + _FAINT).groupby([ends[:, 0], ends[:, 1]]).max()
+    groups = np.arange(duplicates.max() + 1)
+    at = tuple(closest.index.get_level_values(level).to_numpy(int) for level in (0, 1))
+    scores = sparse.csr_array((closest.to_numpy(), at), (len(groups),) * 2)
+    while (merged := _merged(scores + scores.T, groups, related + _FAINT)).max() < groups.max():
+        groups = merged
     best = links.drop_duplicates("query").set_index("query").reindex(range(len(ids)), fill_value=0)
     is_related = (best["score"] >= related) & (best["score"] > 0)
     return pd.DataFrame(
         {
             "id": ids,
-            "family": family,
+            "family": groups[duplicates],
             "duplicates": duplicates,
             "nearest": [ids[row] if kin else None for row, kin in zip(best["row"], is_related)],
-            "similarity": best["score"].to_numpy(),
+            "similarity": best["score"].clip(lower=0).to_numpy(),
         }
     )

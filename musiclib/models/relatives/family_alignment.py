@@ -15,7 +15,7 @@ import pandas as pd
 from musiclib.io.store.files import write_bytes
 from musiclib.models.relatives.alignment import LENGTH, PITCH, STRENGTH, TIMED, Tunes, shifted
 from musiclib.models.relatives.covering import gain
-from musiclib.models.relatives.similarity import compare, material
+from musiclib.models.relatives.material import compare, material
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError, check_limit
 from musiclib.music.piece import Piece

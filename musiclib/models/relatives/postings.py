@@ -6,40 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from musiclib.encoding.hashing import MULTIPLIER
 from musiclib.encoding.kernels import kernel
-from musiclib.models.relatives.alignment import LENGTH, PITCH, Tunes
+from musiclib.models.relatives.alignment import Tunes
+from musiclib.models.relatives.figures import figures_in, figures_of, rarity_in
 
 _READ = 400  # entries of the index that are read for each tune that is asked for
-
-
-@kernel
-def _hashes(melody: np.ndarray, columns: int) -> np.ndarray:
-    """The hashes of a melody's n-grams, of five kinds that ignore key and note values."""
-    pitch = melody[:, PITCH].astype(np.int64)
-    steps = pitch[1:] - pitch[:-1]
-    slower = np.rint(1.4 * (melody[1:, LENGTH] - melody[:-1, LENGTH])).astype(np.int64)
-    streams = (
-        steps,
-        steps[steps != 0],
-        pitch - pitch[-1],
-        steps * 32 + slower,
-        np.sign(steps) * 32 + slower,
-    )
-    found, count = np.empty(len(streams) * len(pitch), np.int32), 0
-    for kind, size in enumerate((3, 4, 3, 2, 5)):
-        stream = streams[kind]
-        for start in range(len(stream) - size + 1):
-            code = kind + 1
-            for at in range(start, start + size):
-                code = (code + stream[at]) * MULTIPLIER + 1
-            found[count] = (code >> 32) & (columns - 1)
-            count += 1
-    return found[:count]
-
-
-def _figures(melody: np.ndarray, columns: int) -> np.ndarray:
-    return np.unique(_hashes(melody, columns))
 
 
 @kernel
@@ -66,20 +37,18 @@ class Postings:
     def of(cls, tunes: Tunes) -> "Postings":
         """Index some tunes."""
         columns = 1 << min(int(np.log2(len(tunes.notes))) + 4, 20)
-        figures = [_figures(tunes[row], columns) for row in range(len(tunes))]
-        ends = np.cumsum([0, *map(len, figures)]).astype(np.int32)
+        figures = figures_of(tunes, columns)
         has = sparse.csr_array(
-            (np.ones(ends[-1], bool), np.concatenate(figures), ends), (len(tunes), columns)
+            (np.ones(len(figures.notes), bool), figures.notes, figures.bounds.astype(np.int32)),
+            (len(tunes), columns),
         ).tocsc()
-        weight = ((np.log((1 + len(tunes)) / (1 + np.diff(has.indptr))) + 1) ** 2).astype(
-            np.float32
-        )
-        norms = np.sqrt([weight[own].sum(dtype=float) + 1e-9 for own in figures])
+        weight = rarity_in(figures, columns)
+        norms = np.sqrt([weight[figures[row]].sum(dtype=float) + 1e-9 for row in range(len(tunes))])
         return cls(has.indptr, has.indices, weight, norms)
 
     def cosines(self, melody: np.ndarray) -> np.ndarray:
         """The tf-idf cosine of a melody with every tune."""
-        figures = _figures(melody, len(self.weight))
+        figures = figures_in(melody, len(self.weight))
         shared = _overlap(figures, self.weight, self.starts, self.rows, len(self.norms))
         return shared / self.norms / np.sqrt(self.weight[figures].sum(dtype=float) + 1e-9)
 
@@ -97,7 +66,7 @@ class Postings:
         """
         rarest = []
         for row, count in enumerate(counts):
-            figures = _figures(queries[row], len(self.weight))
+            figures = figures_in(queries[row], len(self.weight))
             holders = self.starts[figures + 1] - self.starts[figures]
             order = np.argsort(holders, kind="stable")
             read = holders[order].cumsum() - holders[order]

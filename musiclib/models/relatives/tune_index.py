@@ -18,7 +18,7 @@ from musiclib.models.relatives.calibration import shipped
 from musiclib.models.relatives.families import propose_families
 from musiclib.models.relatives.layout import layout
 from musiclib.models.relatives.postings import Postings
-from musiclib.models.relatives.similarity import compare, material
+from musiclib.models.relatives.similarity import Profiles, similarity
 from musiclib.models.relatives.whole_songs import WholeSongs
 from musiclib.models.style.recommending import style_bits
 from musiclib.music.bars import exact
@@ -31,11 +31,6 @@ _NEIGHBOURS = 8  # that draw a tune to them on the map
 _USUAL_NOTES = 300  # a longer melody has more figures to go by, and needs fewer candidates
 _PAIRS = 20_000  # that are compared at once
 _VIA = 5  # relatives through which further ones are looked for
-
-
-def _scores(first: Tunes, rows: np.ndarray, second: Tunes, others: np.ndarray) -> np.ndarray:
-    likeness, notes, _ = compare(first, rows, second, others)
-    return shipped().score(likeness, notes)
 
 
 class TuneIndex(Estimator):
@@ -72,13 +67,13 @@ class TuneIndex(Estimator):
             np.concatenate([piece.line[name] for piece in pieces], dtype=np.float32)
             for name in ("onset", "duration")
         )
-        for stale in ("_material", "_links", "pull_", "pairs_"):
+        for stale in ("_profiles", "_links", "pull_", "pairs_"):
             vars(self).pop(stale, None)
         return self
 
     @cached_property
-    def _material(self) -> Tunes:
-        return material(self.tunes_)
+    def _profiles(self) -> Profiles:
+        return Profiles.of(self.tunes_)
 
     @property
     def _fewer(self) -> int | None:
@@ -98,10 +93,12 @@ class TuneIndex(Estimator):
         A query has at `least` so many, if the index has, and all are marked in `among`.
         """
         among = np.ones(len(self.ids_), bool) if among is None else among
-        allowed, own, indexed = np.flatnonzero(among), material(queries), self._material
+        allowed, indexed = np.flatnonzero(among), self._profiles
+        own = indexed if queries is self.tunes_ else Profiles.of(queries)
         counts = np.full(len(queries), len(allowed))
         if candidates is not None:
-            counts = candidates * _USUAL_NOTES // np.maximum(np.diff(own.bounds), _USUAL_NOTES)
+            sizes = np.diff(own.material.bounds)
+            counts = candidates * _USUAL_NOTES // np.maximum(sizes, _USUAL_NOTES)
         counts = np.minimum(np.maximum(counts, least), len(allowed))
 
         def ranked(batch: np.ndarray) -> pd.DataFrame:
@@ -111,7 +108,7 @@ class TuneIndex(Estimator):
                     others = np.setdiff1d(allowed[:count], found[at])
                     found[at] = np.r_[found[at], others][:count]
             query, rows = np.repeat(batch, counts[batch]), np.concatenate(found)
-            score = _scores(own, query, indexed, rows)
+            score = similarity(own, query, indexed, rows, shipped())
             best = np.lexsort((rows, -score, query))
             return pd.DataFrame({"query": query[best], "row": rows[best], "score": score[best]})
 
@@ -160,9 +157,8 @@ class TuneIndex(Estimator):
         via = rows[:_VIA][score[:_VIA] > 0]
         if not len(via):
             return score
-        onward = _scores(
-            self._material, np.repeat(via, len(rows)), self._material, np.tile(rows, len(via))
-        )
+        first, second = np.repeat(via, len(rows)), np.tile(rows, len(via))
+        onward = similarity(self._profiles, first, self._profiles, second, shipped())
         onward = np.minimum(onward.reshape(len(via), -1), score[: len(via), None])
         return score + onward.mean(axis=0) + onward.max(axis=0)
 
