@@ -8,6 +8,7 @@ from .io.store.model_file import save as save
 from .io.tables.motif_table import read_motifs as read_motifs
 from .io.writers.table import write_motifs as write_motifs
 from .io.writers.table import write_table as write_table
+from .models.analysis.catalogue import catalogue as catalogue
 from .models.discovery.distinctive import distinctive_patterns as distinctive_patterns
 from .models.discovery.methods import discover as discover
 from .models.discovery.symchm import SymCHM as SymCHM

@@ -19,7 +19,7 @@ from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
 
 STABLE, VARYING = PALETTE[0], PALETTE[4]
-_SPACE, _HEAD, _COLUMN, _STAFF = 250, 314, 860, 2500  # between lines, across notes, between staves
+_SPACE, _HEAD, _COLUMN, _STAFF = 250, 314, 960, 2500  # between lines, across notes, between staves
 _LETTER, _FONT = 290, 520  # of text
 _PIXEL = 36
 _MIDDLE = 66  # the staff position of the treble staff's middle line

@@ -17,6 +17,7 @@ from musiclib.music.errors import check_limit
 from musiclib.music.piece import Piece
 
 PITCH, STRENGTH, LENGTH, TIMED = range(4)  # the columns of a melody
+DOWNBEAT = 5  # the greatest strength
 OPEN, EXTEND = np.float32(1.6), np.float32(0.5)  # a gap's first note, and each further one
 SCORED = 500  # notes; a longer melody is compared by its opening
 MAX_PAIRS = 400_000_000  # notes times notes, in an alignment that is traced

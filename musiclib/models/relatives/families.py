@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-_MET = 8  # members of a large group that a tune of its family is expected to have been scored with
+_MET = 6  # members of a large group that a tune of its family is expected to have been scored with
 _FAINT = 0.1  # how far below chance a likeness still counts for something, among many others
 
 

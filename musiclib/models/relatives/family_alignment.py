@@ -13,7 +13,15 @@ import numpy as np
 import pandas as pd
 
 from musiclib.io.store.files import write_bytes
-from musiclib.models.relatives.alignment import LENGTH, PITCH, STRENGTH, TIMED, Tunes, shifted
+from musiclib.models.relatives.alignment import (
+    DOWNBEAT,
+    LENGTH,
+    PITCH,
+    STRENGTH,
+    TIMED,
+    Tunes,
+    shifted,
+)
 from musiclib.models.relatives.covering import gain
 from musiclib.models.relatives.material import compare, material
 from musiclib.music.corpus import as_pieces
@@ -23,6 +31,7 @@ from musiclib.music.piece import Piece
 MOST_NOTES = 20_000  # in all of the melodies together
 MOST_CELLS = 10_000_000  # a melody's notes, times the columns
 _OPEN, _EXTEND = 0.7, 0.3  # a gap costs the first, and the second for each note in it
+_BAR_LINE = 0.7  # what two downbeats gain besides, so that the staves' bar lines meet
 _JUDGES = 30  # the most melodies against which each one's centrality is measured
 
 
@@ -77,6 +86,7 @@ def _gains(melody: np.ndarray, notes: np.ndarray, column: np.ndarray) -> np.ndar
         apart = notes - note
         timed = notes[:, TIMED] * note[TIMED]
         gains = gain(apart[:, PITCH], apart[:, STRENGTH], apart[:, LENGTH], timed)
+        gains += _BAR_LINE * timed * (np.minimum(notes[:, STRENGTH], note[STRENGTH]) == DOWNBEAT)
         found.append(np.bincount(column, gains))
     return np.array(found)
 

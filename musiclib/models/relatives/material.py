@@ -18,6 +18,7 @@ from musiclib.models.relatives.covering import ECHO, QUOTE, SEED, WEIGHT, cover,
 _REPEAT = 20  # notes, from which a passage that comes again counts as a repeat
 _EDGE = 4.0  # the cost of starting or ending in the middle of a melody that is no longer
 _UNQUOTED = 4  # the cost of a note outside the passages that the other has exactly
+_TELLING = 16  # notes; fewer may be quoted by chance, so their rhythm has to agree too
 _WHOLE = 768  # notes; a longer melody is taken in stretches, each against the likeliest window
 _STRETCH = 256
 _SHIFTS = np.array(sorted(range(-9, 10), key=abs))
@@ -129,7 +130,7 @@ def compare(first: Tunes, rows: np.ndarray, second: Tunes, others: np.ndarray) -
 
     aligned = summed(totals) / summed(passages.weights(own))
     # Parts that are only in another order should not pay for the jumps between them.
-    verbatim = 1 - _UNQUOTED * (1 - summed(echo[:, ECHO.quoted]) / sizes)
+    verbatim = 1 - _UNQUOTED * (1 - summed(echo[:, ECHO.quoted]) / np.maximum(sizes, _TELLING))
     shares = np.maximum(aligned, verbatim)
     shift = moves[np.unique_all(pair).indices[: len(rows)], 0].astype(int)
     return Comparison(shares.mean(axis=0), sizes.min(axis=0), shift)

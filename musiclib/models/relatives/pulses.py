@@ -7,18 +7,17 @@ pitches at the same points of the bar. Only melodies with a metre have pulses.
 import numpy as np
 
 from musiclib.encoding.kernels import kernel
-from musiclib.models.relatives.alignment import LENGTH, PITCH, STRENGTH, TIMED, Tunes
+from musiclib.models.relatives.alignment import DOWNBEAT, LENGTH, PITCH, STRENGTH, TIMED, Tunes
 
 CELL = 6  # pulses in half a bar, which is matched as a whole; the first counts twice
 JUMP = CELL + 1  # the cost of going on from another place: as much as a perfect cell gains
-_DOWNBEAT = 5
 _MOST_BARS = 128
 
 
 @kernel
 def _pulses(melody: np.ndarray) -> np.ndarray:
     """The pitch at each twelfth of a bar. Bars are counted between notes on a downbeat."""
-    downbeats = np.flatnonzero(melody[:, STRENGTH] * melody[:, TIMED] == _DOWNBEAT)[:_MOST_BARS]
+    downbeats = np.flatnonzero(melody[:, STRENGTH] * melody[:, TIMED] == DOWNBEAT)[:_MOST_BARS]
     if len(downbeats) < 3:
         return np.zeros(0, np.int16)
     lengths = 2.0 ** melody[:, LENGTH].astype(np.float64)
@@ -29,7 +28,9 @@ def _pulses(melody: np.ndarray) -> np.ndarray:
         start, span = onsets[note], spans[at] if at < len(spans) else usual
         count = 2 * CELL * min(max(round(span / usual), 1), 4)
         for pulse in range(count):
-            while note + 1 < len(melody) and onsets[note + 1] < start + span * (pulse + 0.1) / count:
+            while (
+                note + 1 < len(melody) and onsets[note + 1] < start + span * (pulse + 0.1) / count
+            ):
                 note += 1
             found.append(np.int16(melody[note, PITCH]))
     return np.array(found)

@@ -92,6 +92,8 @@ class TuneIndex(Estimator):
 
         A query has at `least` so many, if the index has, and all are marked in `among`.
         """
+        if not len(queries):
+            return pd.DataFrame({"query": [], "row": [], "score": []}).astype({"row": int})
         among = np.ones(len(self.ids_), bool) if among is None else among
         allowed, indexed = np.flatnonzero(among), self._profiles
         own = indexed if queries is self.tunes_ else Profiles.of(queries)
@@ -194,7 +196,7 @@ class TuneIndex(Estimator):
             }
         )
 
-    def suggest(self, pieces: Iterable[Piece], *, threshold: float = 0.4) -> pd.DataFrame:
+    def suggest(self, pieces: Iterable[Piece], *, threshold: float = 0.3) -> pd.DataFrame:
         """A known family for each piece, or none: id, label, confidence, match, score.
 
         The confidence is the probability that the piece is of the family of `match`, its closest
