@@ -6,6 +6,7 @@ from conftest import STORED, melody_of
 from sklearn.metrics import adjusted_rand_score
 
 import musiclib as ml
+from musiclib.models.relatives.whole_songs import usual_pull
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +111,8 @@ def test_an_index_of_version_1_gives_its_old_answers_until_it_is_fitted_again(tm
         assert found.id.tolist() == stored["ids"]
         np.testing.assert_allclose(found.score, stored["scores"], atol=1e-5)
         assert index.families().family.tolist() == stored["families"]
+    pull = usual_pull(index.tunes_, index.postings_)  # as a `MotifFinder` still measures it
+    np.testing.assert_allclose(pull, index.pull_, atol=1e-5)
     assert index.fit([stored["query"]]).search(melody_of([60, 72, 48, 61])).score[0] == 0
 
 
