@@ -71,6 +71,8 @@ def _pitch_name(note: np.void, sharps: int) -> str:
     pitch, position = int(note["pitch"]), int(note["morphetic"])
     if position == UNSPELLED or abs(pitch - harmony.natural_pitch(position)) > 2:
         position = harmony.spell(pitch, sharps)
+        if abs(pitch - harmony.natural_pitch(position)) > 1:
+            position = harmony.spell(pitch, 0)
     return f"{harmony.note_name(7 * (pitch - 60) - 12 * (position - 60))}{(position - 32) // 7}"
 
 

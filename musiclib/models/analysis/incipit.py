@@ -15,14 +15,27 @@ def _as_meant(line: np.ndarray) -> np.ndarray:
     notes = line[: _USUAL + 1].copy()
     gaps = np.append(np.diff(notes["onset"]), notes["duration"][-1]).clip(0.01)
     ticks = pulse.as_meant(gaps / pulse.commonest(gaps, performed=True), performed=True)
-    notes["duration"] = ticks / pulse.TICKS / 2
+    notes["duration"] = np.ceil(2 * ticks / pulse.TICKS - 0.5).clip(1, 16) / 4
     notes["onset"] = np.cumsum(notes["duration"]) - notes["duration"]
     return notes[:_USUAL]
+
+
+def _tidied(notes: np.ndarray) -> np.ndarray:
+    """Loosely sequenced notes on the nearest semiquavers, each held until the next."""
+    times = 24 * np.append(notes["onset"], notes["onset"][-1] + notes["duration"][-1])
+    if np.allclose(times[:-1], np.rint(times[:-1]), atol=0.01):
+        return notes
+    times = np.rint(times / 6) / 4
+    times[-1] = max(times[-1], times[-2] + 0.25)
+    notes["onset"], notes["duration"] = times[:-1], np.diff(times)
+    return notes[notes["duration"] > 0]
 
 
 def _as_written(piece: Piece) -> tuple[np.ndarray, bars.Grid]:
     """The melody's first bars, from time 0, and their grid."""
     notes = piece.line[: _MOST + 1].copy()
+    if not piece.notation.bars:
+        notes = _tidied(notes)
     gaps = np.diff(notes["onset"])
     if len(gaps) > 3 and (notes["duration"][:-1] < 0.99 * gaps).mean() > 0.8:
         notes["duration"][:-1] = gaps  # a sequencer has shortened every note
