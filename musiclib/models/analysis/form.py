@@ -1,5 +1,6 @@
 """The parts of a piece, such as AABB, from how its melody repeats as it is played."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from string import ascii_uppercase
 
@@ -12,6 +13,7 @@ from musiclib.music.piece import Piece
 MOST_BARS, MOST_PARTS = 1200, 16  # past these, no form is named
 # Shares of two passages that agree. First and second endings leave an eight-bar part the same.
 _SAME, _REPEATED, _VARIED, _SAME_OPENING = 0.86, 0.8, 0.5, 0.65
+_CLEARLY = 0.15  # by so much more must bars recur, for another barring to be believed
 _POINTS = 24  # at which a bar is heard
 _USUAL = 8  # bars in a part
 
@@ -30,14 +32,13 @@ def played_bars(piece: Piece) -> np.ndarray:
     return np.c_[starts, lengths][is_bar]
 
 
-def _supposed_bars(line: np.ndarray) -> np.ndarray:
-    """For a melody with no metre, stretches of the length at which it recurs best."""
+def _supposed_bars(line: np.ndarray) -> Iterator[np.ndarray]:
+    """Stretches of eight or six steps. A step is the usual note, or half the usual pair."""
     gaps = np.append(np.diff(line["onset"]), line["duration"][-1]).clip(0.01)
-    step = pulse.commonest(gaps, performed=False)
-    ticks = pulse.as_meant(gaps / step, performed=False)
-    length = step * pulse.find_metre((), 0, step, ticks, line["pitch"])[1]
-    count = min(round(gaps.sum() / length + 0.2), MOST_BARS + 1)
-    return np.c_[line["onset"][0] + length * np.arange(count), np.full(count, length)]
+    steps = (pulse.commonest(own, performed=False) for own in (gaps, (gaps[1:] + gaps[:-1]) / 2))
+    for length in dict.fromkeys(round(step * size, 6) for step in steps for size in (8, 6)):
+        count = min(round(gaps.sum() / length + 0.2), MOST_BARS + 1)
+        yield np.c_[line["onset"][0] + length * np.arange(count), np.full(count, length)]
 
 
 def _agreement(line: np.ndarray, spans: np.ndarray) -> np.ndarray:
@@ -71,6 +72,11 @@ def _repeats(alike: np.ndarray) -> list[tuple[int, int]]:
             if before + worth > best[-1][0]:
                 best[-1] = (before + worth, [*chosen, (stop - 2 * size, size)])
     return best[-1][1]
+
+
+def _recurrence(alike: np.ndarray) -> float:
+    """The share of bars that lie in repeats."""
+    return sum(2 * size for _, size in _repeats(alike)) / len(alike)
 
 
 def _cuts_by_repeats(alike: np.ndarray) -> list[int]:
@@ -136,9 +142,18 @@ def find_form(piece: Piece) -> str | None:
     >>> find_form(Piece.from_abc("M:2/4\\nL:1/4\\nK:C\\n|: CE|GE|FD|C2 :: ce|dB|AB|c2 :|"))
     'AABB'
     """
-    spans = played_bars(piece) if piece.metre else _supposed_bars(piece.line)
-    if not 4 <= len(spans) <= MOST_BARS or len(piece.line) < _USUAL:
+    line = piece.line
+    if len(line) < _USUAL:
         return None
-    alike = _agreement(piece.line, spans)
+    barrings = [played_bars(piece)] if piece.metre else []
+    if not piece.metre or (piece.metre == "4/4" and not piece.notation.bars):  # MIDI's default
+        barrings += _supposed_bars(line)
+    tables = [_agreement(line, spans) for spans in barrings if 4 <= len(spans) <= MOST_BARS]
+    if not tables:
+        return None
+    alike = tables[0]
+    if tables[1:] and (own := _recurrence(alike)) < 1 - _CLEARLY:
+        rival = max(tables[1:], key=_recurrence)
+        alike = rival if _recurrence(rival) > own + _CLEARLY else alike
     cuts = _cuts_by_repeats(alike) or _even_cuts(alike)
     return "".join(_names(alike, cuts)) if 1 < len(cuts) <= MOST_PARTS + 1 else None
