@@ -179,5 +179,5 @@ def key_cues(notes: Notes) -> np.ndarray:
     sums, places = np.zeros((count, 12, len(CUES))), _places(onset, step, owner, notes.grids)
     _add_pieces(sums, bounds, (top, bottom, length), in_parts, places)
     heard = np.sqrt(length)[np.cumsum(opens) - 1]
-    sums[..., CUE.notes].flat = np.bincount(12 * notes.owner + pitch % 12, heard, 12 * count)
+    sums[..., CUE.notes].flat = np.bincount(12 * notes.owner + pitch % 12, heard, 12 * count)  # type: ignore[misc, assignment]
     return (sums / np.maximum(sums.sum(axis=1, keepdims=True), 1)).transpose(0, 2, 1)

@@ -35,7 +35,9 @@ _HEADINGS = {
     "voice": ("voice",),
 }
 _SPANS = (("first_note", "last_note"), ("start", "end"), ("start_time", "end_time"))
-_LAYOUTS = [("piece", "motif", *names) for names in (*_SPANS, ("bar", "end_bar"), ("bar", "notes"))]
+_LAYOUTS: list[tuple[str, ...]] = [
+    ("piece", "motif", *names) for names in (*_SPANS, ("bar", "end_bar"), ("bar", "notes"))
+]
 _LAYOUTS += [("abc",)]
 _PLACES = ("bar", "beat", "end_bar", "end_beat")
 _SLACK = 0.02  # quarter notes: a typed 0.33 is a triplet's third
@@ -125,7 +127,8 @@ def _searched(table: sheets.Table, pieces: list[Piece]) -> list[Mark]:
     for number, cells in sheets.records(table.body, table.columns):
         with _in_row(number):
             motif = _name(cells)
-            marks += [(id, motif, *span) for id, *span in motif_places.search(cells["abc"], pieces)]
+            found = motif_places.search(cells["abc"], pieces)
+            marks += [(id, motif, start, end) for id, start, end in found]
     return marks
 
 

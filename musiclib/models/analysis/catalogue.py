@@ -32,7 +32,7 @@ def _is_tonal(piece: Piece, confidence: float, shares: np.ndarray, mode: int) ->
     is_enough = len(piece.array) >= _FEWEST_NOTES and np.count_nonzero(shares) >= _FEWEST_CLASSES
     # A long piece that wanders through many keys still dwells on its own.
     has_home = shares @ SCALES[mode] >= _LEAST_IN_SCALE or shares[0] + shares[7] >= 0.27
-    return is_enough and has_home and confidence >= _LEAST_CONFIDENCE
+    return bool(is_enough and has_home and confidence >= _LEAST_CONFIDENCE)
 
 
 def _sure_mode(mode: str, shares: np.ndarray) -> str:
