@@ -11,7 +11,7 @@ from musiclib.models.style.caution import can_be_learned
 from musiclib.models.style.profiles import Profiles, find, products
 from musiclib.models.style.works import group_counts, testable
 
-MANY = 24  # classes; beyond it the contrast decides alone, and is stored piece by piece
+MANY = 24  # classes; beyond it one contrast decides alone, and is stored piece by piece
 USUAL_SAY = 6.0  # nats for a score of 1 from the contrast, where too few pieces can tell
 SHRINK = 25.0  # of the composers' weights towards 0
 FLOOR = 0.1  # of the usual spread, added to each composer's so that a constant one stays quiet
@@ -75,8 +75,8 @@ class Evidence:
         return scores - profiles.has @ self.average + self.prior
 
 
-def _weigh(scores: np.ndarray, classes: np.ndarray, free: np.ndarray) -> np.ndarray:
-    """A logistic regression on scores (pieces, classes, experts), the contrast's first.
+def _weigh(scores: np.ndarray, contrasts: int, classes: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """A logistic regression on scores (pieces, classes, experts), so many `contrasts` first.
 
     Gives the experts' weights and then the classes' priors, of which only the `free` are fitted.
     """
@@ -86,7 +86,7 @@ def _weigh(scores: np.ndarray, classes: np.ndarray, free: np.ndarray) -> np.ndar
     flat, targets = scores.reshape(-1, width), np.eye(count)[classes]
     usual = np.zeros(width + count)
     usual[0] = 1
-    shrink = np.concatenate(([1], np.full(width - 1, SHRINK), np.full(count, 0.5)))
+    shrink = np.repeat([1, SHRINK, 0.5], [contrasts, width - contrasts, count])
     centre = np.diag(free) - np.outer(free, free) / max(free.sum(), 1)
 
     def loss(guess: np.ndarray) -> tuple[float, np.ndarray]:
@@ -97,19 +97,19 @@ def _weigh(scores: np.ndarray, classes: np.ndarray, free: np.ndarray) -> np.ndar
         away = guess - usual
         return shrink @ away**2 - (targets * logs).sum(), slope + 2 * shrink * away
 
-    lowest = np.where(usual, 0.05, -np.inf)
+    lowest = np.repeat([0.05, 0, -np.inf], [1, width - 1, count])
     found = minimize(loss, usual, jac=True, bounds=Bounds(lowest), options={"maxiter": 100}).x
     return np.append(found[:width], centre @ found[width:])
 
 
 def _combine(
-    scores: np.ndarray, classes: np.ndarray, groups: np.ndarray
+    scores: np.ndarray, contrasts: int, classes: np.ndarray, groups: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Weights for the experts' held-out scores, the classes' priors, and log-odds from weights
     that were fitted without each piece's group.
 
     Among so many composers, some suit any labels by chance. So they get a say only where the
-    contrast alone shows that there is something to learn.
+    first contrast alone shows that there is something to learn.
     """
     width, known = scores.shape[2], testable(classes, groups)
     if not can_be_learned(USUAL_SAY * scores[..., 0], classes, groups):
@@ -118,43 +118,55 @@ def _combine(
     scores = scores - scores.mean(axis=1, keepdims=True)
     spread = scores[known].std(axis=(0, 1))
     scale = 1 / (spread + FLOOR * np.median(spread[spread > 0]) if spread.any() else spread + 1)
-    scale[0] = USUAL_SAY
+    scale[:contrasts] = USUAL_SAY
     scores *= scale
     free = (group_counts(classes, groups) > 2).astype(float)
     odds = np.zeros(scores.shape[:2])
     for rows in experts.members(groups % _FOLDS):
         others = np.setdiff1d(np.flatnonzero(known), rows)
-        found = _weigh(scores[others], classes[others], free)
+        found = _weigh(scores[others], contrasts, classes[others], free)
         odds[rows] = scores[rows] @ found[:width] + found[width:]
-    found = _weigh(scores[known], classes[known], free)
+    found = _weigh(scores[known], contrasts, classes[known], free)
     return found[:width] * scale, found[width:], odds
 
 
-def learn_evidence(
+def _of_many_classes(
     profiles: Profiles, classes: np.ndarray, groups: np.ndarray
 ) -> tuple[Evidence, np.ndarray]:
-    """The evidence, and each piece's log-odds from evidence that had not learned its group."""
-    say, intercept, contrasted = experts.contrast(profiles, classes, groups)
-    means, has = profiles.means, profiles.has
-    if len(intercept) > MANY:
-        pieces = sparse.vstack([profiles.values, means.tocsc()], format="csc")
-        weights = USUAL_SAY * np.vstack([say, -has.T @ say])
-        average = (pieces @ means.T).T.toarray() @ weights
-        stored = (pieces.data, pieces.indices, pieces.indptr)
-        evidence = Evidence(profiles.keys, weights, average, USUAL_SAY * intercept, stored)
-        return evidence, USUAL_SAY * contrasted.astype(float)
+    says, intercepts, held_out = experts.contrasts([profiles], classes, groups)
+    say, means = says[0, 0], profiles.means
+    pieces = sparse.vstack([profiles.values, means.tocsc()], format="csc")
+    weights = USUAL_SAY * np.vstack([say, -profiles.has.T @ say])
+    average = (pieces @ means.T).T.toarray() @ weights
+    stored = (pieces.data, pieces.indices, pieces.indptr)
+    evidence = Evidence(profiles.keys, weights, average, USUAL_SAY * intercepts[0], stored)
+    return evidence, USUAL_SAY * held_out[:, 0].astype(float)
 
+
+def learn_evidence(
+    profiles: Profiles, aspect: np.ndarray, classes: np.ndarray, groups: np.ndarray
+) -> tuple[Evidence, np.ndarray]:
+    """The evidence, and each piece's log-odds from evidence that had not learned its group.
+
+    `aspect` numbers each kind's aspect from 0.
+    """
+    if classes.max() >= MANY:
+        return _of_many_classes(profiles, classes, groups)
+    aspects = [profiles.only(aspect == each) for each in range(aspect.max() + 1)]
+    says, intercepts, contrasted = experts.contrasts(aspects, classes, groups)
     surplus, composed = experts.composers(profiles, classes, groups)
-    usual = composed.sum(axis=0) / np.maximum(has.sum(axis=0), 1)[:, None]
-    composed -= has[..., None] * usual
-    scores = np.concatenate([contrasted[:, None], composed], axis=1).transpose(0, 2, 1)
-    trust, prior, held_out = _combine(np.ascontiguousarray(scores), classes, groups)
+    usual = composed.sum(axis=0) / np.maximum(profiles.has.sum(axis=0), 1)[:, None]
+    composed -= profiles.has[..., None] * usual
+    scores = np.concatenate([contrasted, composed], axis=1).transpose(0, 2, 1)
+    trust, prior, held_out = _combine(np.ascontiguousarray(scores), len(says), classes, groups)
 
-    trust = trust.astype(np.float32)
-    weights = trust[0] * (profiles.values.T @ say - means.T @ (has.T @ say))
-    average = (means @ weights + trust[1:, None] * usual).astype(float)
-    weights += trust[1:][profiles.kind, None] * surplus
+    in_contrasts, in_composers = np.split(trust.astype(np.float32), [len(says)])
+    weights = np.zeros_like(surplus)
+    for at, (own, say) in enumerate(zip(aspects, np.tensordot(in_contrasts, says, 1))):
+        weights[aspect[profiles.kind] == at] = own.values.T @ say - own.means.T @ (own.has.T @ say)
+    average = (profiles.means @ weights + in_composers[:, None] * usual).astype(float)
+    weights += in_composers[profiles.kind, None] * surplus
     kept = np.diff(profiles.values.indptr) > (1 if len(weights) > _MOST_FIGURES else 0)
     kept[0] = True
-    evidence = Evidence(profiles.keys[kept], weights[kept], average, prior + trust[0] * intercept)
-    return evidence, held_out
+    prior = prior + in_contrasts @ intercepts
+    return Evidence(profiles.keys[kept], weights[kept], average, prior), held_out

@@ -1,9 +1,11 @@
 """Two sorts of expert that weigh figures, each with its opinion of pieces that it has not learned.
 
 A *composer* counts one kind of figure in each class, and takes each as evidence by how much more
-often a class has it than chance would give. The *contrast* is a ridge regression over all kinds
-at once, which finds the weights that best set the classes apart.
+often a class has it than chance would give. A *contrast* is a ridge regression, which finds the
+weights that best set the classes apart; there is one over all figures, and one for each aspect.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -52,26 +54,43 @@ def ridge(
     return say, targets - misses
 
 
-def contrast(
-    profiles: Profiles, classes: np.ndarray, groups: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each piece's say in each class's weights, each class's intercept, and held-out scores.
+class Contrasts(NamedTuple):
+    """The contrast over all aspects, and then, if there are several, one for each.
 
-    A class's weights are the pieces' departures from the mean profile, summed by their say.
+    A class's weights in an aspect are the pieces' departures from the mean profile, summed by
+    their say.
     """
-    sizes = np.bincount(classes)
+
+    says: np.ndarray  # (contrasts, aspects, pieces, classes)
+    intercepts: np.ndarray  # (contrasts, classes)
+    held_out: np.ndarray  # (pieces, contrasts, classes)
+
+
+def contrasts(aspects: list[Profiles], classes: np.ndarray, groups: np.ndarray) -> Contrasts:
+    """Fit the contrasts."""
+    sizes, count = np.bincount(classes), len(aspects) + (len(aspects) > 1)
     slack = RIDGE * np.sqrt(sizes / sizes.mean())[classes]  # small classes count for more
-    say, held_out = np.zeros((2, len(classes), len(sizes)), np.float32)
-    intercept = np.zeros(len(sizes))
+    says = np.zeros((count, len(aspects), len(classes), len(sizes)), np.float32)
+    held_out = np.zeros((len(classes), count, len(sizes)), np.float32)
+    intercepts = np.zeros((count, len(sizes)))
     parts = members(groups % -(-len(classes) // _AT_ONCE))
-    for rows in parts:
-        likeness = _likeness(profiles, rows)
+
+    def fit(number: int, rows: np.ndarray, likeness: np.ndarray, heard: slice) -> None:
         scale = max(float(np.diag(likeness).mean()), 1.0)
         targets = (classes[rows, None] == np.arange(len(sizes))).astype(np.float32)
-        own, held_out[rows] = ridge(likeness / scale + 1, targets, slack[rows], groups[rows])
-        say[rows] = own / scale / len(parts)
-        intercept += own.sum(axis=0) / len(parts)
-    return say, intercept, held_out
+        say, held_out[rows, number] = ridge(likeness / scale + 1, targets, slack[rows], groups[rows])
+        says[number, heard][:, rows] = say / scale / len(parts)
+        intercepts[number] += say.sum(axis=0) / len(parts)
+
+    for rows in parts:
+        total = np.zeros((len(rows), len(rows)), np.float32)
+        for at, aspect in enumerate(aspects):
+            likeness = _likeness(aspect, rows)
+            total += likeness
+            if count > 1:
+                fit(1 + at, rows, likeness, slice(at, at + 1))
+        fit(0, rows, total, slice(None))
+    return Contrasts(says, intercepts, held_out)
 
 
 def _surplus(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -52,6 +52,11 @@ class Profiles:
         figures = np.repeat(np.arange(len(self.keys)), np.diff(self.values.indptr))
         return self.values.indices, figures
 
+    def only(self, kinds: np.ndarray) -> "Profiles":
+        """The profiles in a mask of kinds."""
+        figures = np.flatnonzero(kinds[self.kind])
+        return Profiles(self.keys[figures], self.values[:, figures], self.lengths * kinds)
+
     def by_kind(self, weights: np.ndarray) -> sparse.csr_array:
         """A weight for each figure, set out with a row for each kind."""
         bounds = np.searchsorted(self.kind, np.arange(self.lengths.shape[1] + 1)).astype(np.int32)

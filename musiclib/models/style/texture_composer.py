@@ -41,7 +41,7 @@ class TextureComposer(Composer):
     """Weighs short figures of melody, rhythm, harmony, voice leading, texture and performance.
 
     Each class has a composer for each kind of figure in `musiclib.encoding.figures`. Their
-    evidence, and that of a regression that contrasts the classes, is weighed on works left out.
+    evidence, and that of regressions that contrast the classes, is weighed on works left out.
     It is blind to key, note values, repeats and even shortening; see `musiclib.encoding.hearing`.
 
     Parameters
@@ -72,6 +72,11 @@ class TextureComposer(Composer):
     def _kinds(self) -> list[figures.Kind]:
         return [figures.Kind(*kind) for kind in self.kinds_]
 
+    @property
+    def _aspects(self) -> tuple[np.ndarray, np.ndarray]:
+        """The names of the aspects, and the number of each kind's."""
+        return np.unique([kind.aspect for kind in self._kinds], return_inverse=True)
+
     def _profiles(self, texture: Texture) -> Profiles:
         return Profiles.of(figures.count_figures(texture, self._kinds), len(self.kinds_))
 
@@ -84,7 +89,7 @@ class TextureComposer(Composer):
         kinds = [kind for kind in kinds if heard[kind.strand] >= _FEWEST]
         self.kinds_: list[tuple] = [tuple(kind) for kind in kinds]
         profiles = self._profiles(texture)
-        self.evidence_, odds = learn_evidence(profiles, classes, groups)
+        self.evidence_, odds = learn_evidence(profiles, self._aspects[1], classes, groups)
         watched = np.array([kind.size < 3 and kind.aspect in _PITCH_ASPECTS for kind in kinds])
         self.familiarity_ = Familiarity.learn(profiles, groups, watched, odds)
         self.tunebook_ = Tunebook.of(pieces, classes)
@@ -135,8 +140,7 @@ class TextureComposer(Composer):
         `asked` has a row of positions in `classes_` for each piece. A figure's evidence is shared
         by its notes, and a note's by its repeats.
         """
-        kinds = self._kinds
-        names, aspect = np.unique([kind.aspect for kind in kinds], return_inverse=True)
+        kinds, (names, aspect) = self._kinds, self._aspects
         for batch in _batches(pieces):
             hearings = [*map(self._hear, pieces[batch])]
             texture = Texture(hearings)
