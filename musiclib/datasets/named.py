@@ -25,6 +25,16 @@ def bundled_folder(name: str = "") -> Path:
     return Path(spec.origin).parent / "corpus" / name
 
 
+def source_file(source: str) -> Path:
+    """The file that a piece of a named data set was read from, given the piece's ``source``.
+
+    >>> source_file("bach/bwv11.6.mxl").is_file()
+    True
+    """
+    bundled = bundled_folder(source)
+    return bundled if bundled.exists() else fetch(Path(source).parts[0]).parent / source
+
+
 def _bundled(folder: str, labels: str | None) -> Corpus:
     return _relative(read(bundled_folder(folder), labels=labels), bundled_folder())
 

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from statistics import mode
 
+import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -63,6 +66,24 @@ def metre_only() -> Pipeline:
     return make_pipeline(
         FunctionTransformer(_metres), encoder, DecisionTreeClassifier(random_state=0)
     )
+
+
+def music21_features(paths: Iterable[Path]) -> np.ndarray:
+    """music21's jSymbolic features of some files, as music21 reads them: (files, features)."""
+    from music21 import converter
+    from music21.features import DataSet, jSymbolic
+
+    data = DataSet(classLabel="class", featureExtractors=jSymbolic.featureExtractors)
+    data.runParallel = False
+    for path in paths:
+        data.addData(converter.parse(path, forceSource=True))
+    data.process()
+    return np.nan_to_num(np.array(data.getFeaturesAsList(False, False), float))
+
+
+def scaled_regression() -> Pipeline:
+    """A logistic regression on standardized features."""
+    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
 
 
 def exact_lookup(

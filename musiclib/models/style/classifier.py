@@ -110,7 +110,8 @@ class ComposerClassifier(Classifier):
         held_out = [composer.held_out_ * fair for composer in self.composers_]
         self.sharpness_ = np.mean([sharpness(bits, scales, styles) for bits in held_out])
         odds = -held_out[0] * scales[:, None] * self.sharpness_
-        self.learnable_ = caution.can_be_learned(odds, styles, works)
+        may_be = getattr(self.composers_[0], "learnable_", True)  # where a composer has a doubt
+        self.learnable_ = may_be and caution.can_be_learned(odds, styles, works)
         self.trust_ = 1 - caution.doubt(styles, works) if self.learnable_ else caution.UNLEARNED
         self.priors_ = (np.bincount(styles) / len(styles) + 1 / len(classes)) / 2
 

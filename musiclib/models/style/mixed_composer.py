@@ -40,6 +40,7 @@ class MixedComposer(Composer):
         if any(isinstance(kind, TextureComposer) for kind in kinds):
             raise InputError("a MixedComposer mixes composers of melody, not a TextureComposer")
         self.composers_ = [clone(kind).fit(pieces, classes, groups) for kind in kinds]
+        self.learnable_ = all(getattr(each, "learnable_", True) for each in self.composers_)
         weights = [sharpness(each.held_out_, self.scales_, classes) for each in self.composers_]
         self.weights_ = np.array([1 - self.share, self.share]) * weights
         self.held_out_ = self._mean([composer.held_out_ for composer in self.composers_])

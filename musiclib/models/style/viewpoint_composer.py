@@ -12,6 +12,7 @@ from musiclib.encoding.viewpoints import NEEDS_METRE, Melodies
 from musiclib.models.learning.estimator import check_fitted
 from musiclib.models.style import ngrams
 from musiclib.models.style.calibration import weigh_experts
+from musiclib.models.style.caution import can_be_learned
 from musiclib.models.style.composer import Composer
 from musiclib.models.style.next_pitch import (
     INTERVALS,
@@ -157,7 +158,11 @@ class ViewpointComposer(Composer):
         counts, scores = zip(*in_threads(learn, self.orders_, light=light))
         self.counts_ = dict(zip(self.orders_, counts))
         notes, has_metre = melodies.lengths[held], melodies.has_metre[held]
-        self._weigh(np.concatenate(scores, axis=1), notes, has_metre, classes[held])
+        experts = np.concatenate(scores, axis=1)
+        # Weighed experts would suit any labels a little, so this asks them before the weighing.
+        alike = experts[..., :-1].mean(axis=1) / np.sqrt(notes)[:, None]
+        self.learnable_ = can_be_learned(alike, classes[held], groups[held])
+        self._weigh(experts, notes, has_metre, classes[held])
         self.held_out_ = np.full((len(pieces), len(self.classes_)), np.nan)
         self.held_out_[held] = self._mix(scores, notes, notes, has_metre)
         self.transform(pieces[:1])  # so that a saved model's first use finds its kernels compiled
