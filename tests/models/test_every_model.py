@@ -16,7 +16,8 @@ from musiclib.music.bars import bar_length
 
 NOTE = ml.NoteComposer(units=4, epochs=1)
 MODELS = {
-    "viewpoints": ml.ComposerClassifier(),
+    "textures": ml.ComposerClassifier(),
+    "viewpoints": ml.ComposerClassifier(ml.ViewpointComposer()),
     "note composer": ml.ComposerClassifier(NOTE),
     "mixed": ml.ComposerClassifier(ml.MixedComposer(second=NOTE)),
     "lstm": ml.ComposerClassifier(ml.LSTMComposer(units=4, epochs=1)),

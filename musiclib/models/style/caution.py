@@ -8,10 +8,13 @@ from musiclib.models.style.works import group_counts, testable
 UNLEARNED = 0.05  # the trust left where the labels cannot be learned: enough to keep the order
 
 
-def can_be_learned(odds: np.ndarray, classes: np.ndarray, groups: np.ndarray) -> bool:
+def can_be_learned(
+    odds: np.ndarray, classes: np.ndarray, groups: np.ndarray, *, stricter: float = 0
+) -> bool:
     """Whether held-out log-odds go with the labels clearly better than with shuffled ones.
 
-    A group is one witness. The test asks for three standard errors, or fewer from a few groups.
+    A group is one witness. The test asks for three standard errors, or fewer from a few groups;
+    and for `stricter` more, where it is one of several tries.
     """
     known = np.isfinite(odds).all(axis=1) & testable(classes, groups)
     classes, groups = classes[known], np.unique(groups[known], return_inverse=True)[1]
@@ -24,7 +27,7 @@ def can_be_learned(odds: np.ndarray, classes: np.ndarray, groups: np.ndarray) ->
     votes = np.zeros((groups.max() + 1, len(shares)))
     np.add.at(votes, groups, chances)
     error = np.sqrt((votes**2 @ shares).sum())
-    needed = np.clip(0.7 * np.sqrt(len(votes)), 1.9, 3)
+    needed = np.clip(0.7 * np.sqrt(len(votes)), 1.9, 3) + stricter
     return bool(chances[np.arange(len(classes)), classes].sum() > needed * error + 1e-9)
 
 

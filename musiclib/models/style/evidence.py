@@ -108,11 +108,14 @@ def _combine(
     """Weights for the experts' held-out scores, the classes' priors, and log-odds from weights
     that were fitted without each piece's group.
 
-    Among so many composers, some suit any labels by chance. So they get a say only where the
-    first contrast alone shows that there is something to learn.
+    Among so many composers, some suit any labels by chance. So they get a say only where a
+    contrast alone shows that there is something to learn.
     """
     width, known = scores.shape[2], testable(classes, groups)
-    if not can_be_learned(USUAL_SAY * scores[..., 0], classes, groups):
+    if not any(
+        can_be_learned(USUAL_SAY * scores[..., at], classes, groups, stricter=0.7 if at else 0)
+        for at in range(contrasts)
+    ):
         weights = USUAL_SAY * (np.arange(width) == 0)
         return weights, np.zeros(scores.shape[1]), scores @ weights
     scores = scores - scores.mean(axis=1, keepdims=True)

@@ -78,7 +78,9 @@ def contrasts(aspects: list[Profiles], classes: np.ndarray, groups: np.ndarray) 
     def fit(number: int, rows: np.ndarray, likeness: np.ndarray, heard: slice) -> None:
         scale = max(float(np.diag(likeness).mean()), 1.0)
         targets = (classes[rows, None] == np.arange(len(sizes))).astype(np.float32)
-        say, held_out[rows, number] = ridge(likeness / scale + 1, targets, slack[rows], groups[rows])
+        say, held_out[rows, number] = ridge(
+            likeness / scale + 1, targets, slack[rows], groups[rows]
+        )
         says[number, heard][:, rows] = say / scale / len(parts)
         intercepts[number] += say.sum(axis=0) / len(parts)
 

@@ -75,7 +75,9 @@ class Familiarity:
         signs = np.c_[distance, _faintness(odds[judged]), novelty]
         model.usual, model.unusual = np.quantile(signs, [0.5, 0.9], axis=0)
         ranked = np.sort(model._strangeness(signs))
-        model.limit = float(ranked[min(int(KEPT * (len(ranked) + 1)), len(ranked) - 1)])
+        kept = ranked[min(int(KEPT * (len(ranked) + 1)), len(ranked) - 1)]
+        middle, high = np.quantile(ranked, [0.5, 0.9])  # so that one odd piece opens no door
+        model.limit = float(min(kept, 2 * high - middle))
         return model
 
     def _distance(self, scores: np.ndarray, present: np.ndarray, apart: np.ndarray) -> np.ndarray:
