@@ -13,8 +13,9 @@ def can_be_learned(
 ) -> bool:
     """Whether held-out log-odds go with the labels clearly better than with shuffled ones.
 
-    A group is one witness. The test asks for three standard errors, or fewer from a few groups;
-    and for `stricter` more, where it is one of several tries.
+    A group is one witness. The test asks for 4.2 standard errors, which are really three, since
+    each pair of pieces vouches both ways. It asks for fewer from a few groups, and for `stricter`
+    more where it is one of several tries.
     """
     known = np.isfinite(odds).all(axis=1) & testable(classes, groups)
     classes, groups = classes[known], np.unique(groups[known], return_inverse=True)[1]
@@ -27,7 +28,7 @@ def can_be_learned(
     votes = np.zeros((groups.max() + 1, len(shares)))
     np.add.at(votes, groups, chances)
     error = np.sqrt((votes**2 @ shares).sum())
-    needed = np.clip(0.7 * np.sqrt(len(votes)), 1.9, 3) + stricter
+    needed = np.clip(np.log(len(votes)), 1.9, 4.2) + stricter
     return bool(chances[np.arange(len(classes)), classes].sum() > needed * error + 1e-9)
 
 
