@@ -138,7 +138,7 @@ def _hear(piece: Piece) -> Hearing:
     notes["slice"] = (np.cumsum(fresh) - 1)[notes["slice"]]
     _set_releases(notes, gaps, performed)
 
-    ticks = pulse.as_meant(gaps, performed)
+    ticks = pulse.as_meant(gaps, performed, alone=len(starts) > 0.9 * len(written))
     tops = np.maximum.reduceat(pitch, starts)[fresh]
     metre = pulse.find_metre([] if performed else piece.grid, onset[-1], step, ticks, tops)
     places = pulse.places(*metre, ticks, tops)

@@ -1,6 +1,7 @@
 """A piece's own sense of time: its step, the rhythm that a player means, and its metre."""
 
 from bisect import bisect
+from operator import itemgetter
 
 import numpy as np
 
@@ -15,9 +16,12 @@ _SIMPLE_RATIOS = np.log2([1, 4 / 3, 3 / 2, 2, 3, 4, 6, 8])
 _MEANT = (1 / 4, 1 / 3, 1 / 2, 2 / 3, 1, 3 / 2, 2, 3, 4, 5, 6, 8, 12, 16)
 _BOUNDS = (0.25, 0.39, 0.62, 0.7, 1.36, 1.68, 2.55, 3.5, 4.6, 5.4, 7, 10, 14)
 _CARRIED = 0.6  # of a note's lateness is taken as a slip, which shortens the next gap
+_SLIP = 0.1  # steps by which a player's gap usually misses
+_OFF_BEAT = {0: 0.0, 12: 1.0, 8: 1.0, 16: 1.0, 6: 2.0, 18: 2.0}  # nats, by ticks into a step
 # By how much a rival metre must recur better, times the root of the slices. Duple time is what a
 # sequencer writes when it is told nothing, so it is the easier to overrule.
 _DUPLE_DOUBT, _DOUBT = 0.15, 0.7
+_cost = itemgetter(0)
 
 
 def is_performed(onsets: np.ndarray) -> bool:
@@ -50,13 +54,40 @@ def commonest(gaps: np.ndarray, performed: bool) -> float:
     return float(gaps[(low[best] + high[best]) // 2])
 
 
-def as_meant(gaps: np.ndarray, performed: bool) -> np.ndarray:
+def _on_the_beat(gaps: np.ndarray) -> np.ndarray:
+    """The lengths that best fit a player's gaps and keep the notes on plain parts of a step.
+
+    For each part of a step, it keeps the cheapest reading so far that ends there (Viterbi).
+    """
+    readings: dict[int, tuple] = {part: (cost, 0.0, ()) for part, cost in _OFF_BEAT.items()}
+    for gap in gaps.tolist():
+        earlier, readings = readings, {}
+        nearest, dearest = bisect(_BOUNDS, gap), min(earlier.values(), key=_cost)[0] + 5
+        for part, (cost, late, path) in earlier.items():
+            for length in _MEANT[max(nearest - 1, 0) : nearest + 2] if cost < dearest else ():
+                slip, lands = gap + late - length, (part + round(length * TICKS)) % TICKS
+                total = cost + slip**2 / (2 * _SLIP**2 * (1 + length**2 / 16))
+                total += _OFF_BEAT.get(lands, 4)
+                if lands not in readings or total < readings[lands][0]:
+                    readings[lands] = total, min(max(_CARRIED * slip, -0.2), 0.2), (length, path)
+    meant, path = [], min(readings.values(), key=_cost)[2]
+    while path:
+        meant.append(path[0])
+        path = path[1]
+    return np.array(meant[::-1])
+
+
+def as_meant(gaps: np.ndarray, performed: bool, *, alone: bool = False) -> np.ndarray:
     """Gaps in steps as `TICKS`. A player's become the likeliest written ones.
+
+    Those of a tune played `alone` are read together, so that a triplet does not lose the beat.
 
     >>> as_meant(np.array([0.9, 1.12, 2.1, 0.47]), performed=True).tolist()
     [24, 24, 48, 12]
     """
-    if performed:
+    if performed and alone:
+        gaps = _on_the_beat(gaps)
+    elif performed:
         meant, late = [], 0.0
         for gap in gaps.tolist():
             meant.append(_MEANT[bisect(_BOUNDS, gap + late)])
