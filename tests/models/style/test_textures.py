@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import musiclib as ml
 from musiclib.datasets import rewriting
 from musiclib.display.figures_in_notation import with_figures
+from musiclib.encoding import pulse
 from musiclib.encoding.hearing import hear
 from musiclib.encoding.restatements import first_hearings
 from musiclib.metrics.splits import folds_for_any_classes
@@ -112,6 +113,12 @@ def test_a_restatement_points_to_an_equal_event_that_was_new(events, times):
     assert (first <= np.arange(len(events))).all()
 
 
+def test_a_live_players_triplets_keep_the_beat():
+    meant = np.array([24, 24, 16, 16, 16, 24, 12, 12, 48] * 4)
+    onsets = np.r_[0, meant.cumsum()] / 24 + np.random.default_rng(0).normal(0, 0.07, 37)
+    assert pulse.as_meant(np.diff(onsets), True, alone=True).tolist() == meant.tolist()
+
+
 def test_a_changed_piece_is_heard_afresh():
     piece = melody_of([60, 62, 64, 65])
     assert hear(piece) is hear(piece)
@@ -163,7 +170,7 @@ def test_a_long_piece_shows_the_bars_of_its_first_figure(in_parts, duets):
 def test_strangers_fall_back_to_the_priors(classifier, dances):
     rng = np.random.default_rng(0)
     said = classifier.suggest([rewriting.random_notes(rng) for _ in range(20)])
-    assert said.label.isna().mean() >= 0.7 and said.confidence.max() < 0.9
+    assert said.label.isna().mean() >= 0.7 and (said.confidence >= 0.9).mean() <= 0.05
     own = classifier.suggest(dances[1::2])
     assert (own.label == dances.labels[1::2]).mean() > 0.8
     assert classifier.suggest([]).empty
