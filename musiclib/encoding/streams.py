@@ -5,11 +5,10 @@ to end, or the top line or the chords of the whole piece.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from musiclib.encoding.hashing import link
 from musiclib.encoding.keys import find_keys
@@ -29,55 +28,76 @@ def staff_positions(piece: Piece) -> np.ndarray:
     return np.where(notes["morphetic"] == UNSPELLED, spelled, notes["morphetic"])
 
 
+def onward(values: np.ndarray, last: float = 0) -> np.ndarray:
+    """The change from each value to the next, and from the final one to `last`."""
+    return np.concatenate((values[1:], [last])) - values
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """Each value's place among the distinct ones.
+
+    >>> ranks(np.array([7, 3, 7, 9])).tolist()
+    [1, 0, 1, 2]
+    """
+    order, places = values.argsort(), np.zeros(len(values), np.int64)
+    places[order[1:]] = (values[order[1:]] != values[order[:-1]]).cumsum()
+    return places
+
+
 @dataclass
 class Layer:
-    """Events in order. `notes` has a row an event and a column a note of the piece."""
+    """Events in order. Event `at` has the rows ``notes[bounds[at]:bounds[at + 1]]`` of the piece.
+
+    Of notes in unison, the first stands for all.
+    """
 
     kind: int
-    notes: sparse.csr_array
+    notes: np.ndarray
+    bounds: np.ndarray
     stream: np.ndarray
     onset: np.ndarray
     end: np.ndarray
     pitch: np.ndarray  # of the event's top note
     step: np.ndarray  # that note's staff position
     shape: np.ndarray  # a hash of the chord below it
+    _tokens: dict[int, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def is_last(self) -> np.ndarray:
+        """Which events end their stream."""
+        return onward(self.stream, -1) != 0
 
     @cached_property
     def gap(self) -> np.ndarray:
         """Time to the next event; for the last of a stream, its length."""
-        last = np.diff(self.stream, append=-1) != 0
-        return np.maximum(
-            np.where(last, self.end - self.onset, np.diff(self.onset, append=0)), 0.01
-        )
+        return np.maximum(np.where(self.is_last, self.end - self.onset, onward(self.onset)), 0.01)
 
     def tokens(self, level: int) -> np.ndarray:
         """How each event leads to the next. A stream's last token is unique.
 
         The levels, from 0: exact, diatonic, contour with rhythm, pitch only, and rhythm only.
         """
-        steps = np.diff(self.step, append=0)
-        rhythm = np.round(3 * np.log2(self.gap) + 0.02).astype(np.int64)
-        parts = [
-            (np.diff(self.pitch, append=0), rhythm, self.shape),
-            (steps, rhythm),
-            (np.sign(steps), rhythm),
-            (steps,),
-            (rhythm,),
-        ][level]
-        last = np.diff(self.stream, append=-1) != 0
-        return np.unique(link(*parts, last * (self.stream + 1)), return_inverse=True)[1]
+        if level not in self._tokens:
+            steps = onward(self.step)
+            rhythm = np.rint(3 * np.log2(self.gap) + 0.02).astype(np.int64)
+            parts = [
+                (onward(self.pitch), rhythm, self.shape),
+                (steps, rhythm),
+                (np.sign(steps), rhythm),
+                (steps,),
+                (rhythm,),
+            ][level]
+            self._tokens[level] = ranks(link(*parts, self.is_last * (self.stream + 1)))
+        return self._tokens[level]
 
     @cached_property
     def moves(self) -> tuple[np.ndarray, np.ndarray]:
         """The step from each event to the next, and its rhythm token: -1 where a stream ends."""
-        last = np.diff(self.stream, append=-1) != 0
-        return np.diff(self.step, append=0), np.where(last, -1, self.tokens(4))
+        return onward(self.step), np.where(self.is_last, -1, self.tokens(4))
 
     def rows(self, start: int, size: int) -> np.ndarray:
         """The notes of a run of events."""
-        return np.sort(
-            self.notes.indices[self.notes.indptr[start] : self.notes.indptr[start + size]]
-        )
+        return np.sort(self.notes[self.bounds[start] : self.bounds[start + size]])
 
 
 def _layer(piece: Piece, steps: np.ndarray, kind: int, streams: Sequence[np.ndarray]) -> Layer:
@@ -88,10 +108,10 @@ def _layer(piece: Piece, steps: np.ndarray, kind: int, streams: Sequence[np.ndar
     )
     first, event = np.flatnonzero(opens), np.cumsum(opens) - 1
     pitch = np.maximum.reduceat(notes["pitch"], first).astype(np.int64)
-    members = (np.ones(len(rows)), rows, np.r_[first, len(rows)])
     return Layer(
         kind,
-        sparse.csr_array(members, (len(first), len(piece.array))),
+        rows,
+        np.append(first, len(rows)),
         stream[first],
         notes["onset"][first],
         np.maximum.reduceat(notes["onset"] + notes["duration"], first),

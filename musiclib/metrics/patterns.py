@@ -1,28 +1,31 @@
-"""The MIREX scores for discovered patterns (Collins 2013), equal to mir_eval's but sparse.
+"""The MIREX scores for discovered patterns (Collins 2013), equal to mir_eval's but faster.
 
 A pattern is a `Pattern` or a list of occurrences of ``(onset, pitch)``. Points must be equal to
 match. Each score comes as F1, precision and recall.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from musiclib.encoding.kernels import kernel
 from musiclib.music.pattern import as_points
 
 Score = tuple[float, float, float]
 
 
-@dataclass
-class Occurrences:
-    """The occurrences of some patterns: the points that each has, its size, and its pattern."""
+class Occurrences(NamedTuple):
+    """The occurrences of some patterns, with their points as numbers.
 
-    points: sparse.csr_array
+    Occurrence `at` has ``points[ends[at]:ends[at + 1]]``, and pattern `at` has the occurrences
+    from ``bounds[at]`` up to ``bounds[at + 1]``. `sizes` also count a point that is listed twice.
+    """
+
+    points: np.ndarray
+    ends: np.ndarray
     sizes: np.ndarray
-    pattern: np.ndarray
+    bounds: np.ndarray
 
     @classmethod
     def of(cls, patterns: Sequence[Any], columns: dict[tuple[float, float], int]) -> "Occurrences":
@@ -30,47 +33,82 @@ class Occurrences:
         lists = [as_points(pattern) for pattern in patterns]
         every = [[*map(tuple, points.tolist())] for own in lists for points in own]
         rows = [{columns.setdefault(point, len(columns)) for point in own} for own in every]
-        indices, ends = [at for row in rows for at in row], np.cumsum([0, *map(len, rows)])
-        points = sparse.csr_array(
-            (np.ones(len(indices)), indices, ends), (len(rows), len(columns) + 1)
+        return cls(
+            np.array([at for row in rows for at in row], np.int64),
+            np.cumsum([0, *map(len, rows)]),
+            np.array([*map(len, every)], np.int64),
+            np.cumsum([0, *map(len, lists)]),
         )
-        pattern = np.repeat(np.arange(len(lists)), [len(own) for own in lists])
-        return cls(points, np.array([len(own) for own in every]), pattern)
 
     @classmethod
     def joined(cls, parts: Sequence["Occurrences"]) -> "Occurrences":
         """Several sets of patterns over the same points, as one."""
-        firsts = np.cumsum([0, *(part.pattern.max(initial=-1) + 1 for part in parts)])
+        if len(parts) == 1:
+            return parts[0]
         return cls(
-            sparse.vstack([part.points for part in parts], "csr"),
+            np.concatenate([part.points for part in parts]),
+            np.cumsum(np.concatenate([[0], *(np.diff(part.ends) for part in parts)])),
             np.concatenate([part.sizes for part in parts]),
-            np.concatenate([part.pattern + first for part, first in zip(parts, firsts)]),
+            np.cumsum(np.concatenate([[0], *(np.diff(part.bounds) for part in parts)])),
         )
 
-
-def matches(reference: Occurrences, found: Occurrences, measure: str = "f1") -> sparse.coo_array:
-    """The score of each found occurrence (a row) against each true one (a column)."""
-    width = min(reference.points.shape[1], found.points.shape[1])
-    shared = (found.points[:, :width] @ reference.points[:, :width].T).tocoo()
-    own, true = found.sizes[shared.row], reference.sizes[shared.col]
-    shared.data = shared.data / ((own + true) / 2 if measure == "f1" else np.maximum(own, true))
-    return shared
+    def apart(self) -> "Occurrences":
+        """Each occurrence as a pattern of its own."""
+        return self._replace(bounds=np.arange(len(self.ends)))
 
 
-def _best(reference: Occurrences, found: Occurrences, measure: str) -> list[np.ndarray]:
-    """For each pair of patterns: precision and recall over occurrences, and the best match."""
-    shared = matches(reference, found, measure)
-    answers, guesses = np.bincount(reference.pattern), np.bincount(found.pattern)
-    of_found = np.zeros((len(found.sizes), len(answers)))
-    of_true = np.zeros((len(reference.sizes), len(guesses)))
-    np.maximum.at(of_found, (shared.row, reference.pattern[shared.col]), shared.data)
-    np.maximum.at(of_true, (shared.col, found.pattern[shared.row]), shared.data)
-    first_true, first_found = np.cumsum(answers) - answers, np.cumsum(guesses) - guesses
-    return [
-        np.add.reduceat(of_found, first_found).T / guesses,
-        np.add.reduceat(of_true, first_true) / answers[:, None],
-        np.maximum.reduceat(of_true, first_true),
-    ]
+@kernel
+def _holders(own: Occurrences, width: int) -> tuple:
+    """For each point, its first entry; and for each entry, its occurrence and the next entry."""
+    first, holder = np.full(width, -1), np.empty(len(own.points), np.int64)
+    following = np.empty_like(holder)
+    for occurrence in range(len(own.sizes)):
+        for entry in range(own.ends[occurrence], own.ends[occurrence + 1]):
+            holder[entry], following[entry] = occurrence, first[own.points[entry]]
+            first[own.points[entry]] = entry
+    return first, holder, following
+
+
+@kernel
+def compare(reference: Occurrences, found: Occurrences, larger: float) -> np.ndarray:
+    """Precision and recall over occurrences, and the best match, of each pair of patterns.
+
+    Two occurrences match by the points that they share, over a mean of their sizes in which the
+    larger has the weight `larger`: 0.5 gives their F1, and 1 the cardinality score.
+    """
+    answers, guesses = np.diff(reference.bounds), np.diff(found.bounds)
+    out, answer_of = np.zeros((3, len(answers), len(guesses))), np.repeat(np.arange(len(answers)), answers)
+    width = reference.points.max() + 1 if len(reference.points) else 0
+    first, holder, following = _holders(reference, width)
+    shared, met = np.zeros((2, len(answer_of)), np.int64)
+    of_true, of_found = np.zeros(len(answer_of)), np.zeros(len(answers))
+    for guess in range(len(guesses)):
+        for own in range(found.bounds[guess], found.bounds[guess + 1]):
+            count = 0
+            for at in range(found.ends[own], found.ends[own + 1]):
+                entry = first[found.points[at]] if found.points[at] < width else -1
+                while entry >= 0:
+                    if not shared[holder[entry]]:
+                        met[count], count = holder[entry], count + 1
+                    shared[holder[entry]] += 1
+                    entry = following[entry]
+            for at in range(count):
+                true, answer = met[at], answer_of[met[at]]
+                one, other = found.sizes[own], reference.sizes[true]
+                match = shared[true] / (larger * max(one, other) + (1 - larger) * min(one, other))
+                of_true[true] = max(of_true[true], match)
+                of_found[answer] = max(of_found[answer], match)
+                shared[true] = 0
+            for at in range(count):
+                answer = answer_of[met[at]]
+                out[0, answer, guess] += of_found[answer] / guesses[guess]
+                of_found[answer] = 0
+        for true, answer in enumerate(answer_of):
+            if of_true[true]:
+                out[1, answer, guess] += of_true[true] / answers[answer]
+                out[2, answer, guess] = max(out[2, answer, guess], of_true[true])
+                of_true[true] = 0
+    return out
 
 
 def _f1(precision: Any, recall: Any) -> Any:
@@ -86,7 +124,7 @@ def _score(of_found: np.ndarray, of_true: np.ndarray) -> Score:
 
 def pattern_f1(reference: Occurrences, found: Occurrences) -> np.ndarray:
     """The second of the three layers: F1 of each reference pattern with each found one."""
-    return _f1(*_best(reference, found, "f1")[:2])
+    return _f1(*compare(reference, found, 0.5)[:2])
 
 
 def mirex_scores(reference: Sequence[Any], found: Sequence[Any]) -> dict[str, Score]:
@@ -95,7 +133,7 @@ def mirex_scores(reference: Sequence[Any], found: Sequence[Any]) -> dict[str, Sc
     both = [Occurrences.of(patterns, columns) for patterns in (reference, found)]
     precision = recall = best = layer = np.zeros((0, 0))
     if all(side.sizes.sum() for side in both):
-        (precision, recall, best), layer = _best(both[0], both[1], "cardinality"), pattern_f1(*both)
+        (precision, recall, best), layer = compare(*both, 1.0), pattern_f1(*both)
     scores = {"establishment": _score(best, best)}
     for threshold in (0.5, 0.75):
         close = np.ix_(*np.nonzero(best >= threshold))

@@ -101,7 +101,7 @@ def event_cues(layer: Layer, piece: Piece, pulse: Pulse) -> Events:
     )
     within = (
         layer.pitch >= tops,
-        np.diff(layer.notes.indptr),
+        np.diff(layer.bounds),
         np.abs(onward) == 1,
         onward == 0,
         np.abs(onward) > 2,

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from musiclib.metrics.patterns import Occurrences, matches, pattern_f1
+from musiclib.metrics.patterns import Occurrences, compare, pattern_f1
 from musiclib.models.discovery.cues import CUES, Repeats, describe
 from musiclib.models.discovery.repeats import LONGEST, Candidates, prefix_hashes, window_hashes
 from musiclib.models.discovery.shortlist import REDUNDANT, choose, incidence
@@ -68,11 +68,10 @@ def _variant_lessons(described: list[Repeats], answers: Occurrences, f1: np.ndar
     rng, likest, parts = np.random.default_rng(0), f1.argmax(axis=0), []
     for pattern, fit in enumerate(f1):
         good = np.flatnonzero((likest == pattern) & (fit >= min(fit.max(), 0.3)) & (fit > 0))
-        rows = np.flatnonzero(answers.pattern == pattern)
         for at in good[np.argsort(rng.exponential(fit[good] ** -4))[:12]]:
             runs = Variants(*places[at])
             each = incidence(runs.repeats.layer, Candidates.one(runs.starts, runs.size))
-            best = matches(answers, each).toarray()[:, rows].max(axis=1)
+            best = compare(answers, each.apart(), 0.5)[2, pattern]
             parts.append((runs.evidence(), best, np.full(len(best), len(best) ** -0.5)))
     evidence, best, odds = (np.concatenate(part) for part in zip(*parts))
     return _sample(evidence, best, odds, _RUNS)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 
 from musiclib.encoding.streams import Layer
 from musiclib.metrics.patterns import Occurrences, pattern_f1
@@ -22,14 +21,11 @@ _FALL = 0.5  # the list ends where the score falls to this share of the best
 
 def incidence(layer: Layer, found: Candidates) -> Occurrences:
     """The notes of each occurrence of some candidates."""
-    sizes = np.repeat(found.size, np.diff(found.bounds))
-    low, high = layer.notes.indptr[found.starts], layer.notes.indptr[found.starts + sizes]
-    ends = np.r_[0, np.cumsum(high - low)]
-    notes = layer.notes.indices[np.repeat(low - ends[:-1], high - low) + np.arange(ends[-1])]
-    points = sparse.csr_array((np.ones(len(notes)), notes, ends), (len(low), layer.notes.shape[1]))
-    return Occurrences(
-        points, high - low, np.repeat(np.arange(len(found.size)), np.diff(found.bounds))
-    )
+    sizes = np.repeat(found.size, found.bounds[1:] - found.bounds[:-1])
+    low, high = layer.bounds[found.starts], layer.bounds[found.starts + sizes]
+    ends = np.concatenate(([0], (high - low).cumsum()))
+    notes = layer.notes[np.repeat(low - ends[:-1], high - low) + np.arange(ends[-1])]
+    return Occurrences(notes, ends, high - low, found.bounds)
 
 
 def choose(
