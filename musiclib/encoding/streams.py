@@ -17,6 +17,8 @@ from musiclib.music.melody import TOGETHER, top_line
 from musiclib.music.pattern import distinct_rows
 from musiclib.music.piece import UNSPELLED, Piece
 
+TOP_LINE, ALL_VOICES = -1, -2  # in place of a voice, for the layers of the whole piece
+
 
 def staff_positions(piece: Piece) -> np.ndarray:
     """Each note's morphetic pitch, or else its spelling in the key that the notes suggest."""
@@ -55,6 +57,7 @@ class Layer:
     notes: np.ndarray
     bounds: np.ndarray
     stream: np.ndarray
+    voice: np.ndarray  # each event's, or `TOP_LINE` or `ALL_VOICES`
     onset: np.ndarray
     end: np.ndarray
     pitch: np.ndarray  # of the event's top note
@@ -102,6 +105,7 @@ class Layer:
 
 def _layer(piece: Piece, steps: np.ndarray, kind: int, streams: Sequence[np.ndarray]) -> Layer:
     rows = np.concatenate(streams)
+    voices = {3: [TOP_LINE], 4: [ALL_VOICES]}.get(kind) or np.unique(piece.array["voice"])
     notes, stream = piece.array[rows], np.repeat(np.arange(len(streams)), [*map(len, streams)])
     opens = (np.diff(notes["onset"], prepend=-np.inf) > TOGETHER) | (
         np.diff(stream, prepend=-1) > 0
@@ -113,6 +117,7 @@ def _layer(piece: Piece, steps: np.ndarray, kind: int, streams: Sequence[np.ndar
         rows,
         np.append(first, len(rows)),
         stream[first],
+        np.array(voices)[stream[first]],
         notes["onset"][first],
         np.maximum.reduceat(notes["onset"] + notes["duration"], first),
         pitch,

@@ -127,16 +127,23 @@ def pattern_f1(reference: Occurrences, found: Occurrences) -> np.ndarray:
     return _f1(*compare(reference, found, 0.5)[:2])
 
 
+def three_layer(reference: Occurrences, found: Occurrences) -> Score:
+    """The third layer: how well the patterns of each list are matched in the other."""
+    layer = pattern_f1(reference, found)
+    return _score(layer, layer)
+
+
 def mirex_scores(reference: Sequence[Any], found: Sequence[Any]) -> dict[str, Score]:
     """Establishment, occurrence at 0.5 and at 0.75, and three-layer scores."""
     columns: dict[tuple[float, float], int] = {}
     both = [Occurrences.of(patterns, columns) for patterns in (reference, found)]
-    precision = recall = best = layer = np.zeros((0, 0))
+    precision = recall = best = np.zeros((0, 0))
+    layered = 0.0, 0.0, 0.0
     if all(side.sizes.sum() for side in both):
-        (precision, recall, best), layer = compare(*both, 1.0), pattern_f1(*both)
+        (precision, recall, best), layered = compare(*both, 1.0), three_layer(*both)
     scores = {"establishment": _score(best, best)}
     for threshold in (0.5, 0.75):
         close = np.ix_(*np.nonzero(best >= threshold))
         kept = [(values * (best >= threshold))[close] for values in (precision, recall)]
         scores[f"occurrence_{threshold}"] = _score(*kept)
-    return scores | {"three_layer": _score(layer, layer)}
+    return scores | {"three_layer": layered}

@@ -1,6 +1,9 @@
 """A pattern that repeats within a piece."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,12 +24,76 @@ class Pattern:
 
     @property
     def occurrences(self) -> list[pd.DataFrame]:
-        """Each occurrence's notes, with their index in ``piece.notes``."""
-        notes = self.piece.notes
+        """Each occurrence's notes, indexed as in ``piece.notes``, with written bar and beat."""
+        notes = self.piece.notes.join(self.piece.places)
         return [notes.iloc[rows] for rows in self.rows]
+
+    @property
+    def places(self) -> pd.DataFrame:
+        """A row an occurrence, as in `Patterns.table`."""
+        return Patterns([self], self.piece).table.drop(columns=["pattern", "score"])
 
     def __repr__(self) -> str:
         return f"Pattern({len(self.rows[0])} notes, {len(self.rows)} times, score {self.score:.2f})"
+
+
+class Patterns(list[Pattern]):
+    """A list of one piece's patterns, best first. They are numbered from 1 wherever shown.
+
+    >>> tune = Piece.from_abc("M:2/4\\nL:1/8\\nK:C\\nCEGc | d2 z2 | DFAd |")
+    >>> rise = Pattern(tune, [np.arange(4), np.arange(5, 9)], 1.0)
+    >>> Patterns([rise], tune).table[["pattern", "voice", "bar", "beat", "notes"]]
+       pattern  voice  bar  beat  notes
+    0        1      0    1   1.0      4
+    1        1      0    3   1.0      4
+    """
+
+    def __init__(self, patterns: Iterable[Pattern], piece: Piece) -> None:
+        super().__init__(patterns)
+        self.piece = piece
+
+    def __getitem__(self, index: Any) -> Any:
+        own = super().__getitem__(index)
+        return Patterns(own, self.piece) if isinstance(own, list) else own
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row an occurrence: pattern, voice, part, bar, beat, last_bar, onset, notes and score.
+
+        Bars are the written ones. An occurrence in several voices has the number of the voice
+        with most of its notes, and under `part` the names of all.
+        """
+        notes, places, names = self.piece.array, self.piece.places, self.piece.parts["name"]
+        every = [rows for pattern in self for rows in pattern.rows]
+        counts = np.array([len(pattern.rows) for pattern in self], int)
+        first, last = (np.array([rows[at] for rows in every], int) for at in (0, -1))
+        voices, named = [np.bincount(notes["voice"][rows]) for rows in every], names.tolist()
+        parts = [dict.fromkeys(named[at] for at in own.nonzero()[0] if named[at]) for own in voices]
+        columns = {
+            "pattern": np.repeat(np.arange(1, len(self) + 1), counts),
+            "voice": np.array([own.argmax() for own in voices], int),
+            "part": pd.array([", ".join(own) for own in parts], dtype=str),
+            "bar": places["bar"].array[first],
+            "beat": places["beat"].array[first],
+            "last_bar": places["bar"].array[last],
+            "onset": notes["onset"][first],
+            "notes": np.array([*map(len, every)], int),
+            "score": np.repeat([pattern.score for pattern in self], counts),
+        }
+        return pd.DataFrame(columns)
+
+    def show(self) -> Any:
+        """The whole score for a notebook, with each pattern's number and colour under its notes."""
+        from musiclib.display.patterns import show_patterns
+
+        return show_patterns(self)
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write the marked score as ``.svg``, ``.html`` or ``.musicxml``."""
+        from musiclib.display.patterns import marked_file
+        from musiclib.io.store.files import write_bytes
+
+        write_bytes(path, marked_file(self, Path(path).suffix.lower()).encode())
 
 
 def as_points(pattern: Any) -> Points:

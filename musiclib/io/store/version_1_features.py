@@ -17,7 +17,9 @@ def name_finder_features(settings: dict[str, Any], learned: dict[str, Any]) -> N
 
 
 def name_ranker_features(settings: dict[str, Any], learned: dict[str, Any]) -> None:
-    """Mend what a `PatternRanker` has learned."""
+    """Mend a `PatternRanker`. It had trees alone, and listed a motif's versions apart."""
+    settings.update(merge_versions=False)
     if learned:
+        learned.update(lines_={}, fall_=0.5)
         _name(learned["forests_"].values(), "repeats")
         _name([learned["variants_"]], "variants")

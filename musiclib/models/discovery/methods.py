@@ -7,13 +7,14 @@ from typing import Any
 
 import musiclib as ml
 from musiclib.models.discovery import motives_extractor, sia
+from musiclib.models.discovery.credit import within_form
 from musiclib.models.discovery.cues import describe, salience
-from musiclib.models.discovery.ranker import PatternRanker
-from musiclib.models.discovery.shortlist import choose
+from musiclib.models.discovery.ranker import MOST_PATTERNS, PatternRanker
+from musiclib.models.discovery.shortlist import Chosen, Shortlist
 from musiclib.models.discovery.symchm import SymCHM
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
-from musiclib.music.pattern import Pattern
+from musiclib.music.pattern import Pattern, Patterns
 from musiclib.music.piece import Piece
 
 WEIGHTS = Path(__file__).with_name("ranker.musiclib")
@@ -26,9 +27,21 @@ def _shipped() -> PatternRanker:
 
 
 def _learned(
-    piece: Piece, limit: int, *, scale: str | None = None, ranker: PatternRanker | None = None
+    piece: Piece,
+    limit: int,
+    *,
+    scale: str | None = None,
+    ranker: PatternRanker | None = None,
+    as_played: bool = False,
 ) -> list[Pattern]:
-    return (ranker or _shipped()).discover(piece, limit, scale)
+    return (ranker or _shipped()).discover(piece, limit, scale, as_played=as_played)
+
+
+def _salient(piece: Piece, limit: int, *, as_played: bool = False) -> list[Pattern]:
+    def search(written: Piece) -> list[Chosen]:
+        return Shortlist(describe(written), salience).choose(limit)
+
+    return within_form(piece, search, as_played=as_played)
 
 
 def _geometric(
@@ -45,8 +58,8 @@ def _geometric(
 
 # Each method, and how many patterns it returns unless asked; the compressors end by themselves.
 METHODS: dict[str, tuple[Callable[..., list[Pattern]], int | None]] = {
-    "learned": (_learned, 18),
-    "salience": (lambda piece, limit: choose(piece, describe(piece), salience, limit), SHORT_LIST),
+    "learned": (_learned, MOST_PATTERNS),
+    "salience": (_salient, SHORT_LIST),
     "sia": (partial(_geometric, sia.sia), SHORT_LIST),
     "siatec": (partial(_geometric, sia.siatec), SHORT_LIST),
     "cosiatec": (partial(_geometric, sia.cosiatec), None),
@@ -65,21 +78,32 @@ def _letters(name: str) -> str:
 
 def discover(
     piece: Piece, method: str = "learned", *, max_patterns: int | None = None, **options: Any
-) -> list[Pattern]:
+) -> Patterns:
     """A piece's repeated motifs and sections, best first; none if nothing repeats.
+
+    The list has a `table` of every occurrence with its voice and bar, and can `show` or `write`
+    the score with the patterns marked.
 
     Parameters
     ----------
     method :
         - ``"learned"``: exact, transposed and varied repeats, ranked by a model of what
           analysts mark. Options: `scale` (``"sections"`` or ``"motifs"``; by default, by the
-          piece's size and form) and `ranker` (your own `PatternRanker`).
-        - ``"salience"``: the same repeats, ranked by a fixed rule.
+          piece's size and form), `ranker` (your own `PatternRanker`) and `as_played` (True
+          also searches the repeats of whole parts, which are otherwise heard once).
+        - ``"salience"``: the same repeats, ranked by a fixed rule. Option: `as_played`.
         - ``"sia"``, ``"siatec"``, ``"cosiatec"``, ``"siatec_compress"``: Meredith's. Options:
           `pitch` (``"morphetic"`` or ``"chromatic"``) and `segments` (True gives all notes in
           an occurrence's time, False only the pattern's own).
         - ``"motives_extractor"``: options as in `motives_extractor.extract`.
         - ``"symchm"``: options as in `SymCHM`.
+
+    Examples
+    --------
+    >>> close = "gfed cBAG | FAdF G4"
+    >>> parts = f"|: G2BG dGBG | A2cA eAcA | {close} :: b3a g2e2 | f3e d2B2 | {close} :|"
+    >>> discover(Piece.from_abc(f"M:4/4\\nL:1/8\\nK:G\\n{parts}")).table.bar.tolist()
+    [3, 7]
     """
     (piece,) = as_pieces([piece])
     name = next((name for name in METHODS if _letters(name) == _letters(method)), None)
@@ -89,6 +113,6 @@ def discover(
         raise InputError("max_patterns must be at least 1")
     run, usual = METHODS[name]
     try:
-        return run(piece, max_patterns or usual, **options)
+        return Patterns(run(piece, max_patterns or usual, **options), piece)
     except InputError as error:
         raise InputError(f"{method} cannot take {piece.id!r}: {error}") from None

@@ -6,12 +6,27 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
-from musiclib.metrics.patterns import Occurrences, compare, pattern_f1
+from musiclib.metrics.patterns import Occurrences, compare, pattern_f1, three_layer
+from musiclib.models.discovery.credit import within_form
 from musiclib.models.discovery.cues import CUES, Repeats, describe
 from musiclib.models.discovery.repeats import LONGEST, Candidates, prefix_hashes, window_hashes
-from musiclib.models.discovery.shortlist import REDUNDANT, choose, incidence
+from musiclib.models.discovery.scorer import (
+    Examples,
+    Line,
+    best_cues,
+    learn_line,
+    learn_trees,
+    predict_line,
+)
+from musiclib.models.discovery.shortlist import (
+    FALL,
+    REDUNDANT,
+    Chosen,
+    Shortlist,
+    as_occurrences,
+    incidence,
+)
 from musiclib.models.discovery.variants import EVIDENCE, Variants
 from musiclib.models.learning.boosted_trees import Forest
 from musiclib.models.learning.estimator import Estimator, check_fitted
@@ -19,13 +34,15 @@ from musiclib.music.errors import InputError
 from musiclib.music.pattern import Pattern, Points
 from musiclib.music.piece import Piece
 
+MOST_PATTERNS = 18
 _CANDIDATES, _RUNS = 5000, 3000  # the candidates, and the possible variants, that a piece teaches
-_TREES = {"max_depth": 7, "max_leaf_nodes": 40, "max_features": 0.2, "min_samples_leaf": 40}
-_TREES |= {"max_bins": 63}
+_TREES, _TRIAL_TREES = 200, 80
+_CUE_COUNTS, _FALLS = (24, 48, len(CUES)), (0.7, 0.6, 0.5, 0.4)  # tried in turn, the fewest first
+_WORTH_MORE = 0.005  # of three-layer F1, that more cues or patterns must add
+_VARIANT_CUES = 40
 _TAKEN = 0.25  # an occurrence adds to a pattern's F1 if its own is over half of that, usually 0.5
 _FIGURE = 8  # moves in a figure, for measuring a piece's material
-
-Examples = tuple[np.ndarray, np.ndarray, np.ndarray]  # evidence, F1 with the analysis, and weight
+_SURE = 0.75  # the chance of one scale from which it has the list to itself
 
 
 @dataclass
@@ -35,6 +52,8 @@ class Lessons:
     candidates: Examples
     variants: Examples
     form: np.ndarray
+    described: list[Repeats]
+    answers: Occurrences
 
 
 def _form(described: list[Repeats]) -> np.ndarray:
@@ -94,20 +113,36 @@ def lessons(piece: Piece, reference: Sequence[Points]) -> Lessons:
     f1, cues = np.hstack(parts), np.concatenate([repeats.cues for repeats in described])
     best = f1.max(axis=0)
     candidates = _sample(cues, best, 0.02 + best**2, _CANDIDATES)  # good ones are rare
-    return Lessons(candidates, _variant_lessons(described, answers, f1), _form(described))
+    variants = _variant_lessons(described, answers, f1)
+    return Lessons(candidates, variants, _form(described), described, answers)
 
 
-def _learn(features: Sequence[str], examples: list[Examples], trees: int, rate: float) -> Forest:
-    evidence, f1, weight = (np.concatenate(part) for part in zip(*examples))
-    return Forest.learn(
-        features, evidence, f1, weight / weight.mean(), max_iter=trees, learning_rate=rate, **_TREES
-    )
-
-
-def _only_within(motif: Pattern, section: Pattern) -> bool:
+def _only_within(motif: Chosen, section: Chosen) -> bool:
     """Whether a motif repeats only because a section that holds it does."""
-    inside = np.isin(np.concatenate(motif.rows), np.concatenate(section.rows))
-    return len(motif.rows) <= len(section.rows) and bool(inside.mean() > 0.9)
+    if len(motif.rows) > len(section.rows):
+        return False
+    notes, held = np.concatenate(motif.rows).tolist(), set(np.concatenate(section.rows).tolist())
+    return sum(note in held for note in notes) > 0.9 * len(notes)
+
+
+def _expected(forest: Forest, line: Line | None, cues: np.ndarray) -> np.ndarray:
+    """Each candidate's F1 with the likest pattern of an analysis."""
+    expected = forest.predict(CUES, cues)
+    if line:
+        return ((expected + predict_line(line, CUES, cues)) / 2).clip(1e-6)
+    return expected.clip(1e-6) * cues[:, CUES.index("salience")] ** 0.2
+
+
+def _learn_motifs(
+    pieces: Sequence[Lessons], counts: Sequence[int], trees: int
+) -> list[tuple[Forest, Line]]:
+    """Trees and a line on the best cues, for each number of them."""
+    examples = [piece.candidates for piece in pieces]
+    best = best_cues(examples, max((count for count in counts if count < len(CUES)), default=0))
+    choices = [best[:count] if count < len(CUES) else [*range(count)] for count in counts]
+    return [
+        (learn_trees(CUES, examples, own, trees), learn_line(CUES, examples, own)) for own in choices
+    ]
 
 
 class PatternRanker(Estimator):
@@ -116,64 +151,108 @@ class PatternRanker(Estimator):
     Analyses come at two scales. In a short or sectional piece they mark themes and whole
     sections; in a long movement, the short motifs that it is built from. Each scale has a model,
     which predicts a repeat's F1 with the likest pattern of an analysis. A logistic regression on
-    the piece's amount of material, and on its share in short repeated parts, says how much of the
-    list each scale gets. A third model says which runs are a chosen pattern's occurrences.
+    the piece's amount of material, and on its share in short repeated parts, chooses the scale,
+    or shares the list between them. A third model says which runs are a pattern's occurrences.
+
+    Parameters
+    ----------
+    merge_versions : make one pattern of a motif's versions, look within the written form, and
+        credit a unison to each voice. Rankers stored in format version 1 do none of these.
     """
 
+    def __init__(self, merge_versions: bool = True) -> None:
+        self.merge_versions = merge_versions
+
     def fit(self, sections: Sequence[Lessons], motifs: Sequence[Lessons]) -> Self:
-        """Learn from the `lessons` of pieces analysed at each scale."""
+        """Learn from the `lessons` of pieces analysed at each scale.
+
+        The cues for motifs, and where their list ends (`fall_`), are chosen by trying each half
+        of those pieces on the other half.
+        """
         from sklearn.linear_model import LogisticRegression
 
-        self.forests_ = {
-            scale: _learn(CUES, [piece.candidates for piece in pieces], 250, 0.06)
-            for scale, pieces in (("sections", sections), ("motifs", motifs))
-        }
-        self.variants_ = _learn(
-            EVIDENCE, [piece.variants for piece in [*sections, *motifs]], 150, 0.08
-        )
+        if not (sections and motifs):
+            raise InputError("a ranker needs the lessons of at least one piece at each scale")
+        runs = [piece.variants for piece in [*sections, *motifs]]
+        self.variants_ = learn_trees(EVIDENCE, runs, best_cues(runs, _VARIANT_CUES), _TREES)
+        count, self.fall_ = self._settle(motifs) if len(motifs) > 1 else (len(CUES), FALL)
+        forest, line = _learn_motifs(motifs, [count], _TREES)[0]
+        examples = [piece.candidates for piece in sections]
+        self.forests_ = {"sections": learn_trees(CUES, examples, [*range(len(CUES))], _TREES)}
+        self.forests_["motifs"], self.lines_ = forest, {"motifs": line}
         forms = [piece.form for piece in [*sections, *motifs]]
         gate = LogisticRegression(C=10, class_weight="balanced")
         gate.fit(forms, [False] * len(sections) + [True] * len(motifs))
         self.gate_ = np.r_[gate.coef_[0], gate.intercept_]
         return self
 
+    def _settle(self, motifs: Sequence[Lessons]) -> tuple[int, float]:
+        """The fewest cues, and then the shortest list, that do about as well as any."""
+        scores = np.zeros((len(_CUE_COUNTS), len(_FALLS)))
+        for learned, tried in (motifs[::2], motifs[1::2]), (motifs[1::2], motifs[::2]):
+            for row, models in enumerate(_learn_motifs(learned, _CUE_COUNTS, _TRIAL_TREES)):
+                for piece in tried:
+                    shortlist = Shortlist(piece.described, partial(_expected, *models))
+                    found = shortlist.choose(MOST_PATTERNS, self._accept, fall=min(_FALLS))
+                    for column, fall in enumerate(_FALLS if found else ()):
+                        count = max(sum(p.score > fall * found[0].score for p in found), 3)
+                        listed = as_occurrences(found[:count])
+                        scores[row, column] += three_layer(piece.answers, listed)[0] / len(motifs)
+        row, column = np.argwhere(scores >= scores.max() - _WORTH_MORE)[0]
+        return _CUE_COUNTS[row], _FALLS[column]
+
     def _accept(self, variants: Variants) -> np.ndarray:
+        if len(variants.starts) == 2:
+            return np.ones(2, bool)
         expected = self.variants_.predict(EVIDENCE, variants.evidence())
         return expected >= min(_TAKEN, np.sort(expected)[-2])
 
-    def _score(self, scale: str, cues: np.ndarray, events: int = 0) -> np.ndarray:
-        """Nothing for a candidate of fewer `events`."""
-        scores, rows = np.zeros(len(cues)), cues[:, CUES.index("events")] >= events
-        expected = self.forests_[scale].predict(CUES, cues[rows]).clip(1e-6)
-        scores[rows] = expected * cues[rows, CUES.index("salience")] ** 0.2
-        return scores
+    def _choose(
+        self, described: list[Repeats], scale: str, limit: int, events: int = 0
+    ) -> list[Chosen]:
+        """Up to `limit` patterns of one scale, of at least so many `events`."""
 
-    def discover(self, piece: Piece, max_patterns: int, scale: str | None = None) -> list[Pattern]:
-        """A piece's patterns, best first. Without a `scale`, the two scales share the list."""
+        def score(cues: np.ndarray) -> np.ndarray:
+            scores, rows = np.zeros(len(cues)), cues[:, CUES.index("events")] >= events
+            scores[rows] = _expected(self.forests_[scale], self.lines_.get(scale), cues[rows])
+            return scores
+
+        if not limit:
+            return []
+        fall = self.fall_ if scale == "motifs" else FALL
+        shortlist = Shortlist(described, score)
+        return shortlist.choose(limit, self._accept, fall=fall, merge_versions=self.merge_versions)
+
+    def _search(self, piece: Piece, limit: int, scale: str | None) -> list[Chosen]:
+        described = describe(piece)
+        if scale:
+            return self._choose(described, scale, limit)
+        share = (1 + np.tanh(np.append(_form(described), 1) @ self.gate_ / 2)) / 2
+        if self.merge_versions and max(share, 1 - share) > _SURE:
+            share = round(share)
+        count = min(round(limit * share), max(limit - 1, 1))  # room for the main section
+        motifs = self._choose(described, "motifs", count)
+        shortest = LONGEST + 1 if count and limit - count == 1 else 0
+        sections = self._choose(described, "sections", limit - count, shortest)
+        if motifs and sections:
+            if self.merge_versions and share == 1 and not _only_within(motifs[0], sections[0]):
+                return motifs
+            likeness = pattern_f1(as_occurrences(motifs), as_occurrences(sections)).max(axis=1)
+            motifs = [
+                motif
+                for motif, alike in zip(motifs, likeness)
+                if alike < REDUNDANT and not any(_only_within(motif, whole) for whole in sections)
+            ]
+        return sorted(motifs + sections, key=lambda pattern: -pattern.score)
+
+    def discover(
+        self, piece: Piece, max_patterns: int, scale: str | None = None, *, as_played: bool = False
+    ) -> list[Pattern]:
+        """A piece's patterns, best first. Without a `scale`, the piece's form decides it."""
         check_fitted(self, "forests_")
         if scale not in (None, *self.forests_):
             raise InputError(f"scale must be 'sections' or 'motifs', not {scale!r}")
-        described = describe(piece)
-        share = scale == "motifs" if scale else expit(np.r_[_form(described), 1] @ self.gate_)
-        motifs = round(max_patterns * float(share))
-        if not scale and max_patterns > 1:
-            motifs = min(motifs, max_patterns - 1)  # room for the main section
-        sections = max_patterns - motifs
-        first = choose(piece, described, partial(self._score, "motifs"), motifs, self._accept)
-        shortest = LONGEST + 1 if motifs and sections == 1 else 0
-        second = choose(
-            piece,
-            described,
-            partial(self._score, "sections", events=shortest),
-            sections,
-            self._accept,
-        )
-        if first and second:
-            points: dict[tuple[float, float], int] = {}
-            likeness = pattern_f1(Occurrences.of(first, points), Occurrences.of(second, points))
-            first = [
-                motif
-                for motif, alike in zip(first, likeness.max(axis=1))
-                if alike < REDUNDANT and not any(_only_within(motif, whole) for whole in second)
-            ]
-        return sorted(first + second, key=lambda pattern: -pattern.score)
+        search = partial(self._search, limit=max_patterns, scale=scale)
+        if self.merge_versions:
+            return within_form(piece, search, as_played=as_played)
+        return [Pattern(piece, sorted(p.rows, key=lambda r: r[0]), p.score) for p in search(piece)]

@@ -1,22 +1,33 @@
 """From many scored candidates to a short list of patterns that do not repeat one another."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from musiclib.encoding.kernels import kernel
 from musiclib.encoding.streams import Layer
 from musiclib.metrics.patterns import Occurrences, pattern_f1
 from musiclib.models.discovery.cues import Repeats
-from musiclib.models.discovery.repeats import Candidates
+from musiclib.models.discovery.repeats import LONGEST, Candidates
 from musiclib.models.discovery.variants import Variants
-from musiclib.music.pattern import Pattern
-from musiclib.music.piece import Piece
 
 REDUNDANT = 0.8  # the F1 of two patterns' notes above which the lesser is dropped
+FALL = 0.5  # unless a ranker has learned better, a list ends at this share of the best score
 _LOOKED_AT = 1000  # the best candidates, among which the choice is made
 _OVERLAP = 0.5  # how far a lesser likeness to a chosen pattern counts against another
 _BEYOND_CHANCE = 10  # bits that a piece's best repeat needs; any other needs half
-_FALL = 0.5  # the list ends where the score falls to this share of the best
+_VERSION = 0.5  # the share of either's notes from which two patterns are versions of one
+_AGREED = 0.3  # the share of a pattern's versions that an occurrence needs, to join it
+_NEAR_SIZE = 1.5  # and how many times more or fewer notes than the pattern's it may have
+
+
+class Chosen(NamedTuple):
+    """A pattern: each occurrence's rows and voice (or `TOP_LINE` or `ALL_VOICES`), and a score."""
+
+    rows: list[np.ndarray]
+    voices: list[int]
+    score: float
 
 
 def incidence(layer: Layer, found: Candidates) -> Occurrences:
@@ -28,39 +39,129 @@ def incidence(layer: Layer, found: Candidates) -> Occurrences:
     return Occurrences(notes, ends, high - low, found.bounds)
 
 
-def choose(
-    piece: Piece,
-    described: list[Repeats],
-    score: Callable[[np.ndarray], np.ndarray],
-    limit: int,
-    accept: Callable[[Variants], np.ndarray] = Variants.plain,
-) -> list[Pattern]:
-    """The best candidates by `score` of their cues, each with the variants that `accept` takes."""
-    chance = np.concatenate([repeats.cue("beyond chance") for repeats in described])
-    if not limit or chance.max(initial=0) < _BEYOND_CHANCE:
-        return []
-    scores = np.concatenate([score(repeats.cues) for repeats in described])
-    scores *= chance > _BEYOND_CHANCE / 2
-    firsts = np.cumsum([0, *(len(repeats.cues) for repeats in described)])
-    best = np.sort(np.argsort(-scores, kind="stable")[:_LOOKED_AT])
-    listed = Occurrences.joined(
-        [
-            incidence(repeats.layer, repeats.found.take(best[(best >= low) & (best < high)] - low))
-            for repeats, low, high in zip(described, firsts, firsts[1:])
-        ]
-    )
-    scores, likeness, patterns = scores[best], np.zeros(len(best)), list[Pattern]()
-    while len(patterns) < limit:
-        worth = scores * (likeness < REDUNDANT) * (1 - _OVERLAP * likeness)
-        at = int(worth.argmax())
-        if worth[at] <= (_FALL * scores.max() if len(patterns) > 2 else 0):
-            break
-        which = np.searchsorted(firsts, best[at], "right") - 1
-        variants = Variants(described[which], best[at] - firsts[which])
-        layer, starts = described[which].layer, variants.starts[accept(variants)]
-        chosen = incidence(layer, Candidates.one(starts, variants.size))
-        likeness = np.maximum(likeness, pattern_f1(chosen, listed)[0])
-        likeness[at] = 1
-        rows = sorted((layer.rows(start, variants.size) for start in starts), key=lambda r: r[0])
-        patterns.append(Pattern(piece, rows, float(worth[at])))
-    return patterns
+def as_occurrences(patterns: list[Chosen]) -> Occurrences:
+    """The notes of each occurrence of some patterns."""
+    every = [rows for pattern in patterns for rows in pattern.rows]
+    sizes, counts = np.array([*map(len, every)]), [len(pattern.rows) for pattern in patterns]
+    ends = np.concatenate(([0], sizes.cumsum()))
+    return Occurrences(np.concatenate(every), ends, sizes, np.array([0, *counts]).cumsum())
+
+
+@kernel
+def _shares(listed: Occurrences, holds: np.ndarray) -> np.ndarray:
+    """For each pattern, the share of its notes or of the marked ones, that both have."""
+    shares, marked = np.zeros(len(listed.bounds) - 1), holds.sum()
+    for at in range(len(shares)):
+        low, high = listed.ends[listed.bounds[at]], listed.ends[listed.bounds[at + 1]]
+        for entry in range(low, high):
+            shares[at] += holds[listed.points[entry]]
+        shares[at] = min(shares[at] / min(high - low, marked), 1)
+    return shares
+
+
+@kernel
+def _agreed(listed: Occurrences, votes: np.ndarray, holds: np.ndarray, size: float) -> list:
+    """The occurrences that a pattern's versions agree on and it lacks. `holds` takes them in."""
+    support, found = np.zeros(len(holds)), [(0.0, 0)][:0]
+    for at in np.flatnonzero(votes):
+        for entry in range(listed.ends[listed.bounds[at]], listed.ends[listed.bounds[at + 1]]):
+            support[listed.points[entry]] += votes[at]
+    for at in np.flatnonzero(votes):
+        for own in range(listed.bounds[at], listed.bounds[at + 1]):
+            if size / _NEAR_SIZE < listed.sizes[own] < size * _NEAR_SIZE:
+                share = 0.0
+                for entry in range(listed.ends[own], listed.ends[own + 1]):
+                    share += support[listed.points[entry]] / max(listed.sizes[own], size)
+                if share > _AGREED:
+                    found.append((-share, own))
+    joined = [0][:0]
+    for at in np.argsort(np.array([share for share, _ in found]), kind="mergesort"):
+        own, held = found[at][1], 0
+        for entry in range(listed.ends[own], listed.ends[own + 1]):
+            held += holds[listed.points[entry]]
+        if held <= (listed.sizes[own] > 3):
+            holds[listed.points[listed.ends[own] : listed.ends[own + 1]]] = True
+            joined.append(own)
+    return joined
+
+
+class Shortlist:
+    """The best candidates of a piece, from which patterns are taken one at a time."""
+
+    def __init__(self, described: list[Repeats], score: Callable[[np.ndarray], np.ndarray]) -> None:
+        self.places: list[tuple[Repeats, int]] = []
+        chance = np.concatenate([repeats.cue("beyond chance") for repeats in described])
+        if chance.max(initial=0) < _BEYOND_CHANCE:
+            return
+        cues = np.concatenate([repeats.cues for repeats in described])
+        likely = np.flatnonzero(chance > _BEYOND_CHANCE / 2)
+        scores = score(cues[likely])
+        kept = np.sort(np.argsort(-scores, kind="stable")[:_LOOKED_AT])
+        self.scores, best, parts, voices = scores[kept], likely[kept], [], []
+        for repeats in described:
+            rows, best = best[best < len(repeats.cues)], best[best >= len(repeats.cues)]
+            best -= len(repeats.cues)
+            found = repeats.found.take(rows)
+            self.places += [(repeats, row) for row in rows.tolist()]
+            parts.append(incidence(repeats.layer, found))
+            voices.append(repeats.layer.voice[found.starts])
+        self.listed, self.voices = Occurrences.joined(parts), np.concatenate(voices)
+        self.is_long = np.array([r.found.size[row] > LONGEST for r, row in self.places])
+        self.notes = int(max(repeats.layer.notes.max() for repeats in described)) + 1
+
+    def _traced(self, at: int, accept: Callable[[Variants], np.ndarray], score: float) -> Chosen:
+        variants = Variants(*self.places[at])
+        layer, starts = variants.repeats.layer, variants.starts[accept(variants)]
+        rows = [layer.rows(start, variants.size) for start in starts.tolist()]
+        return Chosen(rows, layer.voice[starts].tolist(), score)
+
+    def _merge(self, pattern: Chosen, likeness: np.ndarray, holds: np.ndarray) -> None:
+        """Give a pattern the further occurrences that its versions have."""
+        votes = likeness * (likeness > _AGREED) * self.scores
+        size = float(sorted(map(len, pattern.rows))[len(pattern.rows) // 2])
+        points, ends = self.listed.points, self.listed.ends
+        for own in _agreed(self.listed, votes / max(votes.sum(), 1e-9), holds, size):
+            pattern.rows.append(np.sort(points[ends[own] : ends[own + 1]]))
+            pattern.voices.append(int(self.voices[own]))
+
+    def choose(
+        self,
+        limit: int,
+        accept: Callable[[Variants], np.ndarray] = Variants.plain,
+        *,
+        fall: float = FALL,
+        merge_versions: bool = True,
+    ) -> list[Chosen]:
+        """The best candidates, each with the variants that `accept` takes.
+
+        Of a motif's versions, the best stands for all. A section may hold other patterns.
+        """
+        patterns: list[Chosen] = []
+        motifs: list[np.ndarray] = []  # the notes of each that has been chosen
+        likeness = np.zeros(len(self.places))
+        while self.places and len(patterns) < limit:
+            worth = self.scores * (likeness < REDUNDANT) * (1 - _OVERLAP * likeness)
+            at = int(worth.argmax())
+            if worth[at] <= (fall * self.scores.max() if len(patterns) > 2 else 0):
+                break
+            pattern, likeness[at] = self._traced(at, accept, float(worth[at])), 1
+            own = as_occurrences([pattern])
+            alike = pattern_f1(own, self.listed)[0]
+            if merge_versions and not self.is_long[at]:
+                holds = np.zeros(self.notes, bool)
+                holds[own.points] = True
+                self._merge(pattern, alike, holds)
+                if any(_is_version(holds, other) for other in motifs):
+                    likeness[alike >= REDUNDANT] = 1
+                    continue
+                motifs.append(holds)
+                shares = _shares(self.listed, holds) * ~self.is_long
+                alike = np.maximum(alike, np.where(shares < _VERSION, shares, 1))
+            likeness = np.maximum(likeness, alike)
+            patterns.append(pattern)
+        return patterns
+
+
+def _is_version(one: np.ndarray, other: np.ndarray) -> bool:
+    shared, *sizes = map(np.count_nonzero, (one & other, one, other))
+    return shared >= _VERSION * min(sizes)

@@ -17,6 +17,8 @@ from musiclib.music.piece import Piece
 
 MAX_POINTS = 12_000  # the table of vectors takes 4 * points**2 bytes
 _TICKS, _PITCHES, _INDEX = 96, 1024, 14
+_PAIR, _MASK = 2 * _INDEX, (1 << _INDEX) - 1  # an entry of the table: vector, second point, first
+_SIEVE = 18  # bits in the hash by which most absent points are known at a glance
 
 
 @dataclass
@@ -51,15 +53,26 @@ def _vectors(points: np.ndarray) -> np.ndarray:
     table, at = np.empty(len(points) * (len(points) - 1) // 2, np.int64), 0
     for first in range(len(points)):
         for second in range(first + 1, len(points)):
-            table[at] = (points[second] - points[first]) << _INDEX | first
+            table[at] = (points[second] - points[first]) << _PAIR | second << _INDEX | first
             at += 1
     return table
 
 
 @kernel
+def _among(table: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+    """The entries between kept points, renumbered in place. They stay sorted."""
+    number, count = np.cumsum(is_kept) - 1, 0
+    for entry in table:
+        first, second = entry & _MASK, entry >> _INDEX & _MASK
+        table[count] = entry >> _PAIR << _PAIR | number[second] << _INDEX | number[first]
+        count += is_kept[first] & is_kept[second]
+    return table[:count]
+
+
+@kernel
 def _groups(table: np.ndarray) -> np.ndarray:
     starts = [
-        at for at in range(len(table)) if not at or table[at] >> _INDEX != table[at - 1] >> _INDEX
+        at for at in range(len(table)) if not at or table[at] >> _PAIR != table[at - 1] >> _PAIR
     ]
     starts.append(len(table))
     return np.array(starts)
@@ -67,17 +80,17 @@ def _groups(table: np.ndarray) -> np.ndarray:
 
 @kernel(inline="always")
 def _members(points: np.ndarray, table: np.ndarray, bounds: np.ndarray, group: int) -> np.ndarray:
-    return points[table[bounds[group] : bounds[group + 1]] & ((1 << _INDEX) - 1)]
+    return points[table[bounds[group] : bounds[group + 1]] & _MASK]
 
 
 @kernel
 def _shapes(points: np.ndarray, table: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """A hash of each maximal pattern that translation does not change."""
-    shapes, mask = np.zeros(len(bounds) - 1, np.int64), (1 << _INDEX) - 1
+    shapes = np.zeros(len(bounds) - 1, np.int64)
     for group in range(len(shapes)):
-        origin = points[table[bounds[group]] & mask]
+        origin = points[table[bounds[group]] & _MASK]
         for at in range(bounds[group], bounds[group + 1]):
-            mixed = (shapes[group] + points[table[at] & mask] - origin + 1) * MULTIPLIER
+            mixed = (shapes[group] + points[table[at] & _MASK] - origin + 1) * MULTIPLIER
             shapes[group] = mixed ^ (mixed >> 29)
     return shapes
 
@@ -113,6 +126,33 @@ def _tec(code: int, index: tuple) -> tuple:
     return (pattern[0] + translators, pattern - pattern[0]) if code % 2 else (pattern, translators)
 
 
+@kernel(inline="always")
+def _mesh(point: int) -> int:
+    return point * MULTIPLIER >> (64 - _SIEVE) & ((1 << _SIEVE) - 1)
+
+
+@kernel(inline="always")
+def _may_compress(group: int, ratio: float, index: tuple, sieve: np.ndarray) -> bool:
+    """False if a group's pattern has too few points or translators to reach a ratio."""
+    points, table, bounds, vectors, _, _ = index
+    low, size = bounds[group], bounds[group + 1] - bounds[group]
+    if size <= ratio - 1e-9 or size < 3:
+        return size > ratio - 1e-9
+    needed, origin = (ratio - 1e-9) * (size - 1) / (size - ratio + 1e-9), points[table[low] & _MASK]
+    widest = np.searchsorted(vectors, points[table[low + size - 1] & _MASK] - origin)
+    left = bounds[widest + 1] - bounds[widest]
+    middle = points[table[low + size // 2] & _MASK]
+    for entry in range(bounds[widest], bounds[widest + 1]):
+        if left < needed:
+            return False
+        shift, at = points[table[entry] & _MASK] - origin, 0
+        if sieve[_mesh(middle + shift)]:
+            while at < size and sieve[_mesh(points[table[low + at] & _MASK] + shift)]:
+                at += 1
+        left -= at < size
+    return left >= needed
+
+
 @kernel
 def _measure(groups: np.ndarray, index: tuple, only_best: bool) -> np.ndarray:
     """For each class and its conjugate: compression ratio, compactness, coverage and size.
@@ -122,12 +162,14 @@ def _measure(groups: np.ndarray, index: tuple, only_best: bool) -> np.ndarray:
     size of its pattern, and the number of its translators.
     """
     points, _, bounds, _, known, slots = index
-    best = 0.0
+    best, sieve = 0.0, np.zeros(1 << _SIEVE, np.bool_)
+    for point in points:
+        sieve[_mesh(point)] = True
     found, seen = np.zeros((len(groups), 2, 4)), np.full(len(known), -1)
     low = np.searchsorted(points // _PITCHES, points // _PITCHES)
     high = np.searchsorted(points // _PITCHES, points // _PITCHES, side="right")
     for at, group in enumerate(groups):
-        if bounds[group + 1] - bounds[group] < best:
+        if only_best and not _may_compress(group, best, index, sieve):
             continue
         (pattern, translators), covered = _tec(2 * group, index), 0
         if len(pattern) * len(translators) < (best - 1e-9) * (len(pattern) + len(translators) - 1):
@@ -184,10 +226,21 @@ class VectorTable:
             raise InputError(
                 f"{len(self.points):,} notes are more than the limit of {MAX_POINTS:,}"
             )
+        if len(self.points) and np.ptp(self.points) >> (63 - _PAIR):
+            raise InputError("the notes lie too far apart in time")
         table = _vectors(self.points)
         table.sort()
+        self._hold(table)
+
+    def remove(self, points: np.ndarray) -> None:
+        """Take some points out, and their vectors."""
+        is_kept = ~np.isin(self.points, points)
+        self.points = self.points[is_kept]
+        self._hold(_among(self._index[1], is_kept))
+
+    def _hold(self, table: np.ndarray) -> None:
         bounds = _groups(table)
-        self.vectors = table[bounds[:-1]] >> _INDEX
+        self.vectors = table[bounds[:-1]] >> _PAIR
         known = np.array([0, *map(_scatter, self.points)])
         self._index = (self.points, table, bounds, self.vectors, known, slots_of(known))
 
@@ -208,7 +261,10 @@ class VectorTable:
 
         A class's conjugate covers the same points, with pattern and translators swapped.
         """
-        groups = np.sort(np.unique(_shapes(*self._index[:3]), return_index=True)[1])
+        if only_best:  # a class that is found twice does no harm
+            groups = np.arange(len(self.vectors))
+        else:
+            groups = np.sort(np.unique(_shapes(*self._index[:3]), return_index=True)[1])
         sides = 2 if conjugates else 1
         measures = _measure(groups, self._index, only_best)[:, :sides].reshape(-1, 4)
         codes = (2 * groups[:, None] + np.arange(sides)).ravel()
@@ -243,14 +299,13 @@ def siatec_compress(points: np.ndarray, limit: int | None = None) -> list[TEC]:
 
 def cosiatec(points: np.ndarray, limit: int | None = None) -> list[TEC]:
     """The best class, then the best among the points that it leaves, while one compresses."""
-    found: list[TEC] = []
-    while (
-        len(found) != limit
-        and (best := siatec(points, 1, conjugates=True))
-        and best[0].compression > 1
-    ):
-        found += best
-        points = np.setdiff1d(points, best[0].covered)
+    table, found = VectorTable(points), list[TEC]()
+    while len(found) != limit and len(codes := table.ranked(conjugates=True, only_best=True)):
+        best = table.tec(codes[0])
+        if best.compression <= 1:
+            break
+        found.append(best)
+        table.remove(best.covered)
     return found
 
 
