@@ -12,7 +12,8 @@ from html import escape
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, fromstring, tostring
 
-from musiclib.display.notation import MOST_NOTES, engrave_musicxml
+from musiclib.display.engraver import engraver
+from musiclib.display.notation import MOST_NOTES, _stacked
 from musiclib.display.style import PALETTE
 from musiclib.display.text import Shown
 from musiclib.io.writers import musicxml
@@ -23,6 +24,7 @@ from musiclib.music.pattern import Patterns
 
 _COLOURS = [colour for colour in PALETTE if colour != "#F0E442"]  # yellow is faint on paper
 _DOT = "•"
+_LAYOUT = {"pageWidth": 2500, "pageHeight": 60000, "scale": 36, "lyricSize": 4}
 _MOST_BARS = 12  # that the legend lists for a pattern
 
 
@@ -102,6 +104,13 @@ def _mark(notes: list[Element], number: int, verse: int) -> None:
         add(lyric, "text", _DOT if at else number, **({} if at else {"font-weight": "bold"}))
 
 
+def marked_svg(patterns: Patterns) -> str:
+    """The marked score, engraved."""
+    toolkit = engraver(**_LAYOUT)
+    toolkit.loadData(marked_musicxml(patterns))
+    return _stacked([toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())])
+
+
 def _legend(patterns: Patterns) -> Iterator[str]:
     for number, own in patterns.table.groupby("pattern"):
         bars = own["bar"].dropna().unique().tolist()
@@ -112,7 +121,7 @@ def _legend(patterns: Patterns) -> Iterator[str]:
 
 def show_patterns(patterns: Patterns) -> Shown:
     """The marked score under its legend, as HTML that needs no network and no scripts."""
-    picture = b64encode(engrave_musicxml(marked_musicxml(patterns)).encode()).decode()
+    picture = b64encode(marked_svg(patterns).encode()).decode()
     title, legend = patterns.piece.title or patterns.piece.id, list(_legend(patterns))
     lines = "".join(
         f'<div><span style="color:{pattern_colour(number)}">●</span> {text}</div>'
@@ -132,7 +141,7 @@ def marked_file(patterns: Patterns, suffix: str) -> str:
     if suffix in (".musicxml", ".xml"):
         return marked_musicxml(patterns)
     if suffix == ".svg":
-        return engrave_musicxml(marked_musicxml(patterns))
+        return marked_svg(patterns)
     if suffix != ".html":
         raise InputError(
             f"a marked score can be written as .svg, .html or .musicxml, not as {suffix!r}"

@@ -103,9 +103,10 @@ class Layer:
         return np.sort(self.notes[self.bounds[start] : self.bounds[start + size]])
 
 
-def _layer(piece: Piece, steps: np.ndarray, kind: int, streams: Sequence[np.ndarray]) -> Layer:
+def _layer(
+    piece: Piece, steps: np.ndarray, kind: int, streams: Sequence[np.ndarray], voices: Sequence[int]
+) -> Layer:
     rows = np.concatenate(streams)
-    voices = {3: [TOP_LINE], 4: [ALL_VOICES]}.get(kind) or np.unique(piece.array["voice"])
     notes, stream = piece.array[rows], np.repeat(np.arange(len(streams)), [*map(len, streams)])
     opens = (np.diff(notes["onset"], prepend=-np.inf) > TOGETHER) | (
         np.diff(stream, prepend=-1) > 0
@@ -126,6 +127,11 @@ def _layer(piece: Piece, steps: np.ndarray, kind: int, streams: Sequence[np.ndar
     )
 
 
+def line_layer(piece: Piece, rows: np.ndarray) -> Layer:
+    """One line of one voice as a layer."""
+    return _layer(piece, staff_positions(piece), 0, [rows], [piece.array["voice"][rows[0]]])
+
+
 def layers(piece: Piece) -> list[Layer]:
     """The piece's layers, less any that is the same as one before it."""
     notes, steps, every = piece.array, staff_positions(piece), distinct_rows(piece)
@@ -143,4 +149,5 @@ def layers(piece: Piece) -> list[Layer]:
         choices[2] = choices[0]  # the chords of the only voice are "all chords"
     prints = [b"|".join(rows.tobytes() for rows in streams) for streams in choices]
     distinct = [kind for kind, own in enumerate(prints) if own not in prints[:kind]]
-    return [_layer(piece, steps, kind, choices[kind]) for kind in distinct]
+    whose = [*[np.unique(notes["voice"]).tolist()] * 3, [TOP_LINE], [ALL_VOICES]]
+    return [_layer(piece, steps, kind, choices[kind], whose[kind]) for kind in distinct]

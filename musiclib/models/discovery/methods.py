@@ -12,6 +12,7 @@ from musiclib.models.discovery.cues import describe, salience
 from musiclib.models.discovery.ranker import MOST_PATTERNS, PatternRanker
 from musiclib.models.discovery.shortlist import Chosen, Shortlist
 from musiclib.models.discovery.symchm import SymCHM
+from musiclib.models.discovery.tunes import is_tune, phrases
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
 from musiclib.music.pattern import Pattern, Patterns
@@ -34,7 +35,12 @@ def _learned(
     ranker: PatternRanker | None = None,
     as_played: bool = False,
 ) -> list[Pattern]:
-    return (ranker or _shipped()).discover(piece, limit, scale, as_played=as_played)
+    def search(written: Piece) -> list[Chosen]:
+        return phrases(written, limit) if is_tune(written) else _shipped().search(written, limit)
+
+    if ranker or scale:
+        return (ranker or _shipped()).discover(piece, limit, scale, as_played=as_played)
+    return within_form(piece, search, as_played=as_played)
 
 
 def _salient(piece: Piece, limit: int, *, as_played: bool = False) -> list[Pattern]:
@@ -88,7 +94,7 @@ def discover(
     ----------
     method :
         - ``"learned"``: exact, transposed and varied repeats, ranked by a model of what
-          analysts mark. Options: `scale` (``"sections"`` or ``"motifs"``; by default, by the
+          analysts mark; in a single tune, by how much of it they explain. Options: `scale` (``"sections"`` or ``"motifs"``; by default, by the
           piece's size and form), `ranker` (your own `PatternRanker`) and `as_played` (True
           also searches the repeats of whole parts, which are otherwise heard once).
         - ``"salience"``: the same repeats, ranked by a fixed rule. Option: `as_played`.

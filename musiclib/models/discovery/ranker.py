@@ -213,7 +213,11 @@ class PatternRanker(Estimator):
         """Up to `limit` patterns of one scale, of at least so many `events`."""
 
         def score(cues: np.ndarray) -> np.ndarray:
-            scores, rows = np.zeros(len(cues)), cues[:, CUES.index("events")] >= events
+            scores, sizes = np.zeros(len(cues)), cues[:, CUES.index("events")]
+            rows = sizes >= events
+            if self.merge_versions and described[0].layer.stream[-1] > 1:
+                # In three parts or more, a motif is one voice's, and others may have it too.
+                rows &= (sizes > LONGEST) | (cues[:, CUES.index("layer")] == 0)
             scores[rows] = _expected(self.forests_[scale], self.lines_.get(scale), cues[rows])
             return scores
 
@@ -223,7 +227,8 @@ class PatternRanker(Estimator):
         shortlist = Shortlist(described, score)
         return shortlist.choose(limit, self._accept, fall=fall, merge_versions=self.merge_versions)
 
-    def _search(self, piece: Piece, limit: int, scale: str | None) -> list[Chosen]:
+    def search(self, piece: Piece, limit: int, scale: str | None = None) -> list[Chosen]:
+        """The patterns of a piece as it stands, before `within_form` places them."""
         described = describe(piece)
         if scale:
             return self._choose(described, scale, limit)
@@ -252,7 +257,7 @@ class PatternRanker(Estimator):
         check_fitted(self, "forests_")
         if scale not in (None, *self.forests_):
             raise InputError(f"scale must be 'sections' or 'motifs', not {scale!r}")
-        search = partial(self._search, limit=max_patterns, scale=scale)
+        search = partial(self.search, limit=max_patterns, scale=scale)
         if self.merge_versions:
             return within_form(piece, search, as_played=as_played)
         return [Pattern(piece, sorted(p.rows, key=lambda r: r[0]), p.score) for p in search(piece)]

@@ -159,9 +159,19 @@ def find(layer: Layer, opens: np.ndarray, closes: np.ndarray) -> Candidates:
     `opens` and `closes` mark the events where a break in the music lets a pattern start or end
     even though its repeats go on.
     """
+    levels = {level: layer.tokens(level) for level in _LEVELS[layer.kind]}
+    return _candidates(levels, opens, closes)
+
+
+def maximal(tokens: np.ndarray) -> Candidates:
+    """The runs of some tokens that recur, each as long as its repeats go on."""
+    nowhere = np.zeros(len(tokens), bool)
+    return _candidates({0: tokens}, nowhere, nowhere)
+
+
+def _candidates(by_level: dict[int, np.ndarray], opens: np.ndarray, closes: np.ndarray) -> Candidates:
     parts: list[tuple] = []
-    for level in _LEVELS[layer.kind]:
-        tokens = layer.tokens(level)
+    for level, tokens in by_level.items():
         parts.append((*_motifs(tokens, opens, closes), level))
         if level < 3:
             parts += [(own, [len(own)], [size], level) for own, size in _sections(tokens)]

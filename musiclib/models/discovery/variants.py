@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from musiclib.encoding.kernels import kernel
+from musiclib.encoding.streams import Layer
 from musiclib.models.discovery.cues import CUES, Repeats
 from musiclib.models.discovery.event_cues import AT_END, AT_START, OF_OCCURRENCE, mean_cues, names
 
@@ -24,14 +25,16 @@ EVIDENCE = (
 
 
 @kernel
-def _misses(steps: np.ndarray, rhythm: np.ndarray, starts: np.ndarray, size: int) -> np.ndarray:
+def _misses(
+    steps: np.ndarray, rhythm: np.ndarray, starts: np.ndarray, size: int, loosest: float
+) -> np.ndarray:
     """How each run differs from the nearest of a few occurrences, in shares of its moves.
 
     The columns: a weighted sum of the next three; wrong steps, directions and lengths; and the
     longest and the opening stretch without a miss. A run that is too far off has infinities.
     """
     out = np.full((len(steps) - size + 1, 6), np.inf)
-    limit = min(_LOOSEST * (size - 1), _MOST_MISSES)
+    limit = min(loosest * (size - 1), _MOST_MISSES)
     for model in starts[:: len(starts) // 4 + 1]:
         for start in range(len(out)):
             total = step = direction = length = run = longest = opening = 0.0
@@ -61,18 +64,26 @@ def _first_come(starts: np.ndarray, size: int) -> np.ndarray:
     return starts[kept]
 
 
+def near_runs(
+    layer: Layer, own: np.ndarray, size: int, loosest: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Some runs and those near them, as starts and `_misses`. Of two that overlap, the nearer."""
+    misses = _misses(*layer.moves, own, size, loosest)
+    is_own = np.zeros(len(misses), bool)
+    is_own[own], misses[own] = True, np.where(np.isinf(misses[own]), loosest, misses[own])
+    near = np.flatnonzero(np.isfinite(misses[:, 0]))
+    order = np.argsort(misses[near, 0] - is_own[near], kind="stable")
+    starts = np.sort(_first_come(near[order], size)[: max(_MOST, len(own))])
+    return starts, misses[starts]
+
+
 class Variants:
     """The runs that may be occurrences of one candidate, its own among them."""
 
     def __init__(self, repeats: Repeats, candidate: int) -> None:
         self.repeats, self.candidate = repeats, candidate
         self.own, self.size = repeats.found.starts_of(candidate), repeats.found.size[candidate]
-        misses = _misses(*repeats.layer.moves, self.own, self.size)
-        misses[self.own] = np.nan_to_num(misses[self.own], posinf=_LOOSEST)
-        near = np.flatnonzero(np.isfinite(misses[:, 0]))
-        order = np.argsort(misses[near, 0] - np.isin(near, self.own), kind="stable")
-        self.starts = np.sort(_first_come(near[order], self.size)[: max(_MOST, len(self.own))])
-        self.misses = misses[self.starts]
+        self.starts, self.misses = near_runs(repeats.layer, self.own, self.size, _LOOSEST)
 
     @cached_property
     def is_own(self) -> np.ndarray:

@@ -12,7 +12,7 @@ from musiclib.music import bars
 from musiclib.music.notation import Notation
 from musiclib.music.piece import Piece
 
-_TICKS = 48  # in a quarter note
+_TICKS, _SLIP = 48, 6  # in a quarter note, and in the least by which a part may miss its length
 _SHORT_PART, _PART = 4, 8  # bars
 _LEAST_SHARE = 0.2  # of a piece that its played-out repeats take up; less is only an echo
 _MOST_STEPS = 20_000_000  # notes times lengths of part; beyond that, only signs are followed
@@ -28,18 +28,17 @@ class Cut(NamedTuple):
 @kernel
 def _least_alike(part: int, bar: int) -> int:
     """For how long a part's two playings agree: their endings may differ."""
-    return part - (2 * bar if part >= _PART * bar else bar // 2)
+    return part - (2 * bar if part > (_PART - 1) * bar else bar // 2)
 
 
 @kernel
-def _repeats(points: np.ndarray, bar: int, shortest: int) -> list:
+def _repeats(points: np.ndarray, bar: int, lags: np.ndarray) -> list:
     """As (start, stop, lag) in ticks, the stretches that come again at once, nearly whole.
 
     A point is ``128 * tick + pitch``.
     """
-    found, end = [(0, 0, 0)][:0], points[-1] // 128 + 1
-    for part in range(shortest, (end - points[0] // 128) // bar // 2 + 2):
-        lag = part * bar
+    found = [(0, 0, 0)][:0]
+    for lag in lags:
         one, two = 0, np.searchsorted(points, (points[0] // 128 + lag) * 128)
         start = clash = points[0] // 128 - 1
         while one < len(points):
@@ -60,9 +59,14 @@ def _repeats(points: np.ndarray, bar: int, shortest: int) -> list:
 def _played_out(notes: np.ndarray, bar: float, shortest: int) -> list[Cut]:
     """The parts that are played twice in a row, from the notes alone. The longest come first."""
     ticks, size = np.rint(notes["onset"] * _TICKS).astype(np.int64), max(round(bar * _TICKS), 1)
-    if len(ticks) * (ticks[-1] - ticks[0]) / size > _MOST_STEPS:
+    longest = (ticks[-1] - ticks[0]) // 2 + 2 * size
+    # A tune's parts are often a pickup over or under their bars; a long piece's are taken as whole.
+    lags = range(shortest * size - size // 2 // _SLIP * _SLIP, longest, _SLIP)
+    if len(ticks) * len(lags) > _MOST_STEPS:
+        lags = range(shortest * size, longest, size)
+    if len(ticks) * len(lags) > _MOST_STEPS:
         return []
-    found = _repeats(np.unique(128 * ticks + notes["pitch"]), size, shortest)
+    found = _repeats(np.unique(128 * ticks + notes["pitch"]), size, np.array(lags, np.int64))
     cuts, heard = [], ticks[0]
     while found:
         found = [(max(start, heard), stop, lag) for start, stop, lag in found]
