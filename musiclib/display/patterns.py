@@ -53,7 +53,10 @@ def _written_notes(score: Element) -> Iterator[_Written]:
                 elif each.tag == "note":
                     if each.find("chord") is None:
                         chord, start, stop = each, stop, stop + int(each.findtext("duration", "0"))
-                    staff, is_tied = (number, each.findtext("staff")), each.find("tie[@type='stop']")
+                    staff, is_tied = (
+                        (number, each.findtext("staff")),
+                        each.find("tie[@type='stop']"),
+                    )
                     yield _Written(each, chord, staff, (bar, start), is_tied is None)
 
 

@@ -77,7 +77,10 @@ def compare(reference: Occurrences, found: Occurrences, larger: float) -> np.nda
     larger has the weight `larger`: 0.5 gives their F1, and 1 the cardinality score.
     """
     answers, guesses = np.diff(reference.bounds), np.diff(found.bounds)
-    out, answer_of = np.zeros((3, len(answers), len(guesses))), np.repeat(np.arange(len(answers)), answers)
+    out, answer_of = (
+        np.zeros((3, len(answers), len(guesses))),
+        np.repeat(np.arange(len(answers)), answers),
+    )
     width = reference.points.max() + 1 if len(reference.points) else 0
     first, holder, following = _holders(reference, width)
     shared, met = np.zeros((2, len(answer_of)), np.int64)

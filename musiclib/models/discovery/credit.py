@@ -10,6 +10,8 @@ from musiclib.models.discovery.written_form import WrittenForm
 from musiclib.music.pattern import Pattern, distinct_rows
 from musiclib.music.piece import Piece
 
+_SLOWEST = 2.5  # times a pattern's usual length; a slower run has only been joined across a silence
+
 
 class _Unisons:
     """A search hears one note where voices meet on a pitch. This gives each voice its own back."""
@@ -40,8 +42,15 @@ def within_form(
     form = None if as_played else WrittenForm(piece)
     searched = form.piece if form else piece
     unisons, listed, patterns = _Unisons(searched), set(), []
+    onsets = searched.array["onset"]
     for chosen in search(searched):
-        own = [*map(unisons.credit, chosen.rows, chosen.voices)]
+        spans = [onsets[rows[-1]] - onsets[rows[0]] for rows in chosen.rows]
+        longest = _SLOWEST * sorted(spans)[len(spans) // 2]
+        own = [
+            unisons.credit(rows, voice)
+            for rows, voice, span in zip(chosen.rows, chosen.voices, spans)
+            if span <= longest
+        ]
         own = [*map(form.unfold, own)] if form else own
         new = {key: rows for rows in own if (key := rows.tobytes()) not in listed}
         if len(new) > 1:

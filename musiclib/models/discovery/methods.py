@@ -29,14 +29,16 @@ def _shipped() -> PatternRanker:
 
 def _learned(
     piece: Piece,
-    limit: int,
+    limit: int | None,
     *,
     scale: str | None = None,
     ranker: PatternRanker | None = None,
     as_played: bool = False,
 ) -> list[Pattern]:
     def search(written: Piece) -> list[Chosen]:
-        return phrases(written, limit) if is_tune(written) else _shipped().search(written, limit)
+        if is_tune(written):
+            return phrases(written, limit or MOST_PATTERNS)
+        return _shipped().search(written, limit)
 
     if ranker or scale:
         return (ranker or _shipped()).discover(piece, limit, scale, as_played=as_played)
@@ -62,9 +64,9 @@ def _geometric(
     return sia.as_patterns(piece, points, algorithm(points, limit), segments=segments)
 
 
-# Each method, and how many patterns it returns unless asked; the compressors end by themselves.
+# Each method, and how many patterns it returns unless asked; some end by themselves.
 METHODS: dict[str, tuple[Callable[..., list[Pattern]], int | None]] = {
-    "learned": (_learned, MOST_PATTERNS),
+    "learned": (_learned, None),
     "salience": (_salient, SHORT_LIST),
     "sia": (partial(_geometric, sia.sia), SHORT_LIST),
     "siatec": (partial(_geometric, sia.siatec), SHORT_LIST),
@@ -94,7 +96,8 @@ def discover(
     ----------
     method :
         - ``"learned"``: exact, transposed and varied repeats, ranked by a model of what
-          analysts mark; in a single tune, by how much of it they explain. Options: `scale` (``"sections"`` or ``"motifs"``; by default, by the
+          analysts mark; in a single tune, by how much of it they explain.
+          Options: `scale` (``"sections"`` or ``"motifs"``; by default, by the
           piece's size and form), `ranker` (your own `PatternRanker`) and `as_played` (True
           also searches the repeats of whole parts, which are otherwise heard once).
         - ``"salience"``: the same repeats, ranked by a fixed rule. Option: `as_played`.

@@ -20,7 +20,6 @@ from musiclib.models.discovery.scorer import (
     predict_line,
 )
 from musiclib.models.discovery.shortlist import (
-    FALL,
     REDUNDANT,
     Chosen,
     Shortlist,
@@ -37,12 +36,10 @@ from musiclib.music.piece import Piece
 MOST_PATTERNS = 18
 _CANDIDATES, _RUNS = 5000, 3000  # the candidates, and the possible variants, that a piece teaches
 _TREES, _TRIAL_TREES = 200, 80
-_CUE_COUNTS, _FALLS = (24, 48, len(CUES)), (0.7, 0.6, 0.5, 0.4)  # tried in turn, the fewest first
-_WORTH_MORE = 0.005  # of three-layer F1, that more cues or patterns must add
+_LENGTHS = (12, 15, 18)  # of the list of motifs
 _VARIANT_CUES = 40
 _TAKEN = 0.25  # an occurrence adds to a pattern's F1 if its own is over half of that, usually 0.5
 _FIGURE = 8  # moves in a figure, for measuring a piece's material
-_SURE = 0.75  # the chance of one scale from which it has the list to itself
 
 
 @dataclass
@@ -133,16 +130,9 @@ def _expected(forest: Forest, line: Line | None, cues: np.ndarray) -> np.ndarray
     return expected.clip(1e-6) * cues[:, CUES.index("salience")] ** 0.2
 
 
-def _learn_motifs(
-    pieces: Sequence[Lessons], counts: Sequence[int], trees: int
-) -> list[tuple[Forest, Line]]:
-    """Trees and a line on the best cues, for each number of them."""
-    examples = [piece.candidates for piece in pieces]
-    best = best_cues(examples, max((count for count in counts if count < len(CUES)), default=0))
-    choices = [best[:count] if count < len(CUES) else [*range(count)] for count in counts]
-    return [
-        (learn_trees(CUES, examples, own, trees), learn_line(CUES, examples, own)) for own in choices
-    ]
+def _learn_motifs(pieces: Sequence[Lessons], trees: int) -> tuple[Forest, Line]:
+    examples, every = [piece.candidates for piece in pieces], [*range(len(CUES))]
+    return learn_trees(CUES, examples, every, trees), learn_line(CUES, examples, every)
 
 
 class PatternRanker(Estimator):
@@ -151,13 +141,13 @@ class PatternRanker(Estimator):
     Analyses come at two scales. In a short or sectional piece they mark themes and whole
     sections; in a long movement, the short motifs that it is built from. Each scale has a model,
     which predicts a repeat's F1 with the likest pattern of an analysis. A logistic regression on
-    the piece's amount of material, and on its share in short repeated parts, chooses the scale,
-    or shares the list between them. A third model says which runs are a pattern's occurrences.
+    the piece's amount of material, and on its share in short repeated parts, chooses the scale.
+    A third model says which runs are a pattern's occurrences.
 
     Parameters
     ----------
-    merge_versions : make one pattern of a motif's versions, look within the written form, and
-        credit a unison to each voice. Rankers stored in format version 1 do none of these.
+    merge_versions : make one pattern of a motif's versions, keep to one scale, look within the
+        written form, and credit a unison to each voice. Rankers of format version 1 do not.
     """
 
     def __init__(self, merge_versions: bool = True) -> None:
@@ -166,8 +156,8 @@ class PatternRanker(Estimator):
     def fit(self, sections: Sequence[Lessons], motifs: Sequence[Lessons]) -> Self:
         """Learn from the `lessons` of pieces analysed at each scale.
 
-        The cues for motifs, and where their list ends (`fall_`), are chosen by trying each half
-        of those pieces on the other half.
+        The cues for occurrences, and the length of the list of motifs (`most_motifs_`), are
+        chosen by leaving some of these pieces out in turn.
         """
         from sklearn.linear_model import LogisticRegression
 
@@ -175,37 +165,36 @@ class PatternRanker(Estimator):
             raise InputError("a ranker needs the lessons of at least one piece at each scale")
         runs = [piece.variants for piece in [*sections, *motifs]]
         self.variants_ = learn_trees(EVIDENCE, runs, best_cues(runs, _VARIANT_CUES), _TREES)
-        count, self.fall_ = self._settle(motifs) if len(motifs) > 1 else (len(CUES), FALL)
-        forest, line = _learn_motifs(motifs, [count], _TREES)[0]
+        self.most_motifs_ = self._best_length(motifs)
+        forest, line = _learn_motifs(motifs, _TREES)
         examples = [piece.candidates for piece in sections]
         self.forests_ = {"sections": learn_trees(CUES, examples, [*range(len(CUES))], _TREES)}
         self.forests_["motifs"], self.lines_ = forest, {"motifs": line}
         forms = [piece.form for piece in [*sections, *motifs]]
-        gate = LogisticRegression(C=10, class_weight="balanced")
+        gate = LogisticRegression(C=10)
         gate.fit(forms, [False] * len(sections) + [True] * len(motifs))
         self.gate_ = np.r_[gate.coef_[0], gate.intercept_]
         return self
 
-    def _settle(self, motifs: Sequence[Lessons]) -> tuple[int, float]:
-        """The fewest cues, and then the shortest list, that do about as well as any."""
-        scores = np.zeros((len(_CUE_COUNTS), len(_FALLS)))
+    def _best_length(self, motifs: Sequence[Lessons]) -> int:
+        """The list's length that does best when each half of the pieces is tried on the other."""
+        if len(motifs) < 2:
+            return _LENGTHS[-1]
+        scores = np.zeros(len(_LENGTHS))
         for learned, tried in (motifs[::2], motifs[1::2]), (motifs[1::2], motifs[::2]):
-            for row, models in enumerate(_learn_motifs(learned, _CUE_COUNTS, _TRIAL_TREES)):
-                for piece in tried:
-                    shortlist = Shortlist(piece.described, partial(_expected, *models))
-                    found = shortlist.choose(MOST_PATTERNS, self._accept, fall=min(_FALLS))
-                    for column, fall in enumerate(_FALLS if found else ()):
-                        count = max(sum(p.score > fall * found[0].score for p in found), 3)
-                        listed = as_occurrences(found[:count])
-                        scores[row, column] += three_layer(piece.answers, listed)[0] / len(motifs)
-        row, column = np.argwhere(scores >= scores.max() - _WORTH_MORE)[0]
-        return _CUE_COUNTS[row], _FALLS[column]
+            score = partial(_expected, *_learn_motifs(learned, _TRIAL_TREES))
+            for piece in tried:
+                found = Shortlist(piece.described, score).choose(_LENGTHS[-1], self._accept)
+                for at, length in enumerate(_LENGTHS if found else ()):
+                    scores[at] += three_layer(piece.answers, as_occurrences(found[:length]))[0]
+        return _LENGTHS[scores.argmax()]
 
     def _accept(self, variants: Variants) -> np.ndarray:
         if len(variants.starts) == 2:
             return np.ones(2, bool)
         expected = self.variants_.predict(EVIDENCE, variants.evidence())
-        return expected >= min(_TAKEN, np.sort(expected)[-2])
+        is_taken = expected >= min(_TAKEN, np.sort(expected)[-2])
+        return is_taken | variants.exact() if self.merge_versions else is_taken
 
     def _choose(
         self, described: list[Repeats], scale: str, limit: int, events: int = 0
@@ -223,25 +212,25 @@ class PatternRanker(Estimator):
 
         if not limit:
             return []
-        fall = self.fall_ if scale == "motifs" else FALL
         shortlist = Shortlist(described, score)
-        return shortlist.choose(limit, self._accept, fall=fall, merge_versions=self.merge_versions)
+        return shortlist.choose(limit, self._accept, merge_versions=self.merge_versions)
 
-    def search(self, piece: Piece, limit: int, scale: str | None = None) -> list[Chosen]:
+    def search(self, piece: Piece, limit: int | None, scale: str | None = None) -> list[Chosen]:
         """The patterns of a piece as it stands, before `within_form` places them."""
         described = describe(piece)
         if scale:
-            return self._choose(described, scale, limit)
-        share = (1 + np.tanh(np.append(_form(described), 1) @ self.gate_ / 2)) / 2
-        if self.merge_versions and max(share, 1 - share) > _SURE:
-            share = round(share)
-        count = min(round(limit * share), max(limit - 1, 1))  # room for the main section
+            usual = self.most_motifs_ if scale == "motifs" else MOST_PATTERNS
+            return self._choose(described, scale, limit or usual)
+        odds = np.append(_form(described), 1) @ self.gate_
+        share = odds > 0 if self.merge_versions else (1 + np.tanh(odds / 2)) / 2
+        limit = limit or (min(self.most_motifs_ + 1, MOST_PATTERNS) if share else MOST_PATTERNS)
+        count = min(round(limit * float(share)), max(limit - 1, 1))  # room for the main section
         motifs = self._choose(described, "motifs", count)
         shortest = LONGEST + 1 if count and limit - count == 1 else 0
         sections = self._choose(described, "sections", limit - count, shortest)
         if motifs and sections:
-            if self.merge_versions and share == 1 and not _only_within(motifs[0], sections[0]):
-                return motifs
+            if self.merge_versions and not _only_within(motifs[0], sections[0]):
+                return motifs  # the section is listed only if it is why they repeat
             likeness = pattern_f1(as_occurrences(motifs), as_occurrences(sections)).max(axis=1)
             motifs = [
                 motif
@@ -251,7 +240,12 @@ class PatternRanker(Estimator):
         return sorted(motifs + sections, key=lambda pattern: -pattern.score)
 
     def discover(
-        self, piece: Piece, max_patterns: int, scale: str | None = None, *, as_played: bool = False
+        self,
+        piece: Piece,
+        max_patterns: int | None = None,
+        scale: str | None = None,
+        *,
+        as_played: bool = False,
     ) -> list[Pattern]:
         """A piece's patterns, best first. Without a `scale`, the piece's form decides it."""
         check_fitted(self, "forests_")

@@ -169,7 +169,9 @@ def maximal(tokens: np.ndarray) -> Candidates:
     return _candidates({0: tokens}, nowhere, nowhere)
 
 
-def _candidates(by_level: dict[int, np.ndarray], opens: np.ndarray, closes: np.ndarray) -> Candidates:
+def _candidates(
+    by_level: dict[int, np.ndarray], opens: np.ndarray, closes: np.ndarray
+) -> Candidates:
     parts: list[tuple] = []
     for level, tokens in by_level.items():
         parts.append((*_motifs(tokens, opens, closes), level))

@@ -81,5 +81,8 @@ def learn_trees(
     for values in evidence.T:  # scikit-learn takes far longer to find bins for weighted rows
         marks = np.unique(np.quantile(values, np.linspace(0, 1, _BINS), method="nearest"))
         values[:] = marks[np.searchsorted((marks[1:] + marks[:-1]) / 2, values)]
-    names, steps = [features[at] for at in columns], {"max_iter": trees, "learning_rate": 12 / trees}
+    names, steps = (
+        [features[at] for at in columns],
+        {"max_iter": trees, "learning_rate": 12 / trees},
+    )
     return Forest.learn(names, evidence, f1, weight / weight.mean(), **steps, **_TREES)

@@ -13,11 +13,11 @@ from musiclib.models.discovery.repeats import LONGEST, Candidates
 from musiclib.models.discovery.variants import Variants
 
 REDUNDANT = 0.8  # the F1 of two patterns' notes above which the lesser is dropped
-FALL = 0.5  # unless a ranker has learned better, a list ends at this share of the best score
+_FALL = 0.5  # the list ends where the score falls to this share of the best
 _LOOKED_AT = 1000  # the best candidates, among which the choice is made
 _OVERLAP = 0.5  # how far a lesser likeness to a chosen pattern counts against another
 _BEYOND_CHANCE = 10  # bits that a piece's best repeat needs; any other needs half
-_VERSION = 0.5  # the share of either's notes from which two patterns are versions of one
+_VERSION = 0.5  # the share of its notes in another, from which a pattern is a version of it
 _AGREED = 0.3  # the share of a pattern's versions that an occurrence needs, to join it
 _NEAR_SIZE = 1.5  # and how many times more or fewer notes than the pattern's it may have
 
@@ -28,6 +28,11 @@ class Chosen(NamedTuple):
     rows: list[np.ndarray]
     voices: list[int]
     score: float
+
+    @property
+    def size(self) -> int:
+        """The notes of a usual occurrence."""
+        return sorted(map(len, self.rows))[len(self.rows) // 2]
 
 
 def incidence(layer: Layer, found: Candidates) -> Occurrences:
@@ -47,20 +52,14 @@ def as_occurrences(patterns: list[Chosen]) -> Occurrences:
     return Occurrences(np.concatenate(every), ends, sizes, np.array([0, *counts]).cumsum())
 
 
-@kernel
 def _shares(listed: Occurrences, holds: np.ndarray) -> np.ndarray:
-    """For each pattern, the share of its notes or of the marked ones, that both have."""
-    shares, marked = np.zeros(len(listed.bounds) - 1), holds.sum()
-    for at in range(len(shares)):
-        low, high = listed.ends[listed.bounds[at]], listed.ends[listed.bounds[at + 1]]
-        for entry in range(low, high):
-            shares[at] += holds[listed.points[entry]]
-        shares[at] = min(shares[at] / min(high - low, marked), 1)
-    return shares
+    """The share of each pattern's notes that are marked."""
+    ends = listed.ends[listed.bounds]
+    return np.add.reduceat(holds[listed.points], ends[:-1], dtype=int) / (ends[1:] - ends[:-1])
 
 
 @kernel
-def _agreed(listed: Occurrences, votes: np.ndarray, holds: np.ndarray, size: float) -> list:
+def _agreed(listed: Occurrences, votes: np.ndarray, holds: np.ndarray, size: int) -> list:
     """The occurrences that a pattern's versions agree on and it lacks. `holds` takes them in."""
     support, found = np.zeros(len(holds)), [(0.0, 0)][:0]
     for at in np.flatnonzero(votes):
@@ -118,9 +117,8 @@ class Shortlist:
     def _merge(self, pattern: Chosen, likeness: np.ndarray, holds: np.ndarray) -> None:
         """Give a pattern the further occurrences that its versions have."""
         votes = likeness * (likeness > _AGREED) * self.scores
-        size = float(sorted(map(len, pattern.rows))[len(pattern.rows) // 2])
         points, ends = self.listed.points, self.listed.ends
-        for own in _agreed(self.listed, votes / max(votes.sum(), 1e-9), holds, size):
+        for own in _agreed(self.listed, votes / max(votes.sum(), 1e-9), holds, pattern.size):
             pattern.rows.append(np.sort(points[ends[own] : ends[own + 1]]))
             pattern.voices.append(int(self.voices[own]))
 
@@ -129,7 +127,6 @@ class Shortlist:
         limit: int,
         accept: Callable[[Variants], np.ndarray] = Variants.plain,
         *,
-        fall: float = FALL,
         merge_versions: bool = True,
     ) -> list[Chosen]:
         """The best candidates, each with the variants that `accept` takes.
@@ -137,12 +134,12 @@ class Shortlist:
         Of a motif's versions, the best stands for all. A section may hold other patterns.
         """
         patterns: list[Chosen] = []
-        motifs: list[np.ndarray] = []  # the notes of each that has been chosen
+        motifs: list[tuple[Chosen, np.ndarray]] = []  # each with a mark at its notes
         likeness = np.zeros(len(self.places))
         while self.places and len(patterns) < limit:
             worth = self.scores * (likeness < REDUNDANT) * (1 - _OVERLAP * likeness)
             at = int(worth.argmax())
-            if worth[at] <= (fall * self.scores.max() if len(patterns) > 2 else 0):
+            if worth[at] <= (_FALL * self.scores.max() if len(patterns) > 2 else 0):
                 break
             pattern, likeness[at] = self._traced(at, accept, float(worth[at])), 1
             own = as_occurrences([pattern])
@@ -151,10 +148,10 @@ class Shortlist:
                 holds = np.zeros(self.notes, bool)
                 holds[own.points] = True
                 self._merge(pattern, alike, holds)
-                if any(_is_version(holds, other) for other in motifs):
+                if any(_is_version(pattern, holds, *motif) for motif in motifs):
                     likeness[alike >= REDUNDANT] = 1
                     continue
-                motifs.append(holds)
+                motifs.append((pattern, holds))
                 shares = _shares(self.listed, holds) * ~self.is_long
                 alike = np.maximum(alike, np.where(shares < _VERSION, shares, 1))
             likeness = np.maximum(likeness, alike)
@@ -162,6 +159,7 @@ class Shortlist:
         return patterns
 
 
-def _is_version(one: np.ndarray, other: np.ndarray) -> bool:
-    shared, *sizes = map(np.count_nonzero, (one & other, one, other))
-    return shared >= _VERSION * min(sizes)
+def _is_version(later: Chosen, later_holds: np.ndarray, motif: Chosen, holds: np.ndarray) -> bool:
+    """Whether a pattern lies mostly in a motif, or is as long and has nearly all of it."""
+    shared, is_near = (holds & later_holds).sum(), later.size < motif.size * _NEAR_SIZE
+    return shared >= _VERSION * later_holds.sum() or (is_near and shared >= REDUNDANT * holds.sum())

@@ -161,7 +161,7 @@ def _measure(groups: np.ndarray, index: tuple, only_best: bool) -> np.ndarray:
     `only_best`, a class that cannot beat an earlier one gets zeros: the ratio is at most the
     size of its pattern, and the number of its translators.
     """
-    points, _, bounds, _, known, slots = index
+    points, _, _, _, known, slots = index
     best, sieve = 0.0, np.zeros(1 << _SIEVE, np.bool_)
     for point in points:
         sieve[_mesh(point)] = True

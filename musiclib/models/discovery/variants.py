@@ -90,6 +90,11 @@ class Variants:
         """Which runs the candidate had already."""
         return np.isin(self.starts, self.own)
 
+    def exact(self) -> np.ndarray:
+        """Which runs have the steps and rhythm of a pattern too long to have them by chance."""
+        is_strict = self.size > 4 and self.repeats.found.level[self.candidate] < 2
+        return (self.misses[:, 0] == 0) & is_strict
+
     def plain(self) -> np.ndarray:
         """Which runs a fixed rule takes."""
         return self.is_own | (self.misses[:, 0] <= _PLAIN - 0.15 / (self.size - 1))

@@ -172,7 +172,9 @@ class WrittenForm:
         self.piece = piece
         if self._folds:
             notes = self._folds[-1].left
-            self.piece = replace(piece, array=notes, notation=Notation(), bar_changes=(), symbols=())
+            self.piece = replace(
+                piece, array=notes, notation=Notation(), bar_changes=(), symbols=()
+            )
 
     def unfold(self, rows: np.ndarray) -> np.ndarray:
         """Sorted rows of `piece`'s notes, as rows of the whole piece's."""

@@ -22,7 +22,7 @@ def test_every_method_finds_a_planted_pattern(method):
     assert mirex_scores(answer, patterns)["establishment"][2] > 0.7
     assert method == "sia" or mirex_scores(answer, patterns)["three_layer"][2] > 0.65
     for notes in patterns[0].occurrences:
-        pd.testing.assert_frame_equal(notes, piece.notes.loc[notes.index])
+        pd.testing.assert_frame_equal(notes, piece.notes.join(piece.places).loc[notes.index])
 
 
 @pytest.mark.parametrize("method", METHODS)
