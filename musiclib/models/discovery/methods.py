@@ -111,7 +111,7 @@ def discover(
     --------
     >>> close = "gfed cBAG | FAdF G4"
     >>> parts = f"|: G2BG dGBG | A2cA eAcA | {close} :: b3a g2e2 | f3e d2B2 | {close} :|"
-    >>> discover(Piece.from_abc(f"M:4/4\\nL:1/8\\nK:G\\n{parts}")).table.bar.tolist()
+    >>> discover(Piece.from_abc(f"M:4/4\\nL:1/8\\nK:G\\n{parts}"))[0].places.bar.tolist()
     [3, 7]
     """
     (piece,) = as_pieces([piece])

@@ -229,8 +229,9 @@ class PatternRanker(Estimator):
         shortest = LONGEST + 1 if count and limit - count == 1 else 0
         sections = self._choose(described, "sections", limit - count, shortest)
         if motifs and sections:
-            if self.merge_versions and not _only_within(motifs[0], sections[0]):
-                return motifs  # the section is listed only if it is why they repeat
+            echoes = sum(_only_within(motif, sections[0]) for motif in motifs)
+            if self.merge_versions and 2 * echoes < len(motifs):
+                return motifs  # the section is listed only if it is why most of them repeat
             likeness = pattern_f1(as_occurrences(motifs), as_occurrences(sections)).max(axis=1)
             motifs = [
                 motif

@@ -51,9 +51,10 @@ def phrases(piece: Piece, limit: int) -> list[Chosen]:
     layer = line_layer(piece, piece.melody_rows)
     tokens = layer.tokens(1)
     surprise = -np.log2(np.bincount(tokens)[tokens] / len(tokens))
-    half_bar = bar_length(piece.metre) / 2 if piece.metre else 0.5
-    beats = np.rint(layer.onset / half_bar * 12) % 12
-    found = _on_one_beat(maximal(tokens), beats, np.concatenate(([0], surprise.cumsum())))
+    beats = np.zeros(len(tokens))  # each note's place in its half of the bar
+    if piece.metre:
+        beats = np.rint(layer.onset / bar_length(piece.metre) * 24) % 12
+    found = _on_one_beat(maximal(layer), beats, np.concatenate(([0], surprise.cumsum())))
     sizes, cost = np.repeat(found.size, np.diff(found.bounds)), np.log2(len(tokens)) + 2
     patterns: list[Chosen] = []
     while len(sizes) and len(patterns) < limit:
