@@ -1,7 +1,7 @@
 """`TuneIndex` on an archive with a folder a tune family: ``python -m benchmarks.families PATH``.
 
 Every other song of each family is known. The others are looked up, and so are the *strangers*,
-songs that are alone in their family. Constants were chosen on the families that are not "set aside".
+songs that are alone in their family. Constants were chosen on the families not set aside.
 """
 
 import sys

@@ -35,7 +35,7 @@ def _merged(scores: sparse.csr_array, groups: np.ndarray, related: float) -> np.
 def propose_families(
     ids: list[str], links: pd.DataFrame, duplicates: np.ndarray, related: float
 ) -> pd.DataFrame:
-    """See `TuneIndex.families`. `links` pairs each tune with others: query, row, score, best first."""
+    """See `TuneIndex.families`. `links` has pairs of tunes: query, row, score, best first."""
     pairs = links[links["score"] > -_FAINT]
     ends = np.sort(duplicates[pairs[["query", "row"]].to_numpy()], axis=1)
     closest = (pairs["score"] + _FAINT).groupby([ends[:, 0], ends[:, 1]]).max()

@@ -92,7 +92,7 @@ def _gains(melody: np.ndarray, notes: np.ndarray, column: np.ndarray) -> np.ndar
 
 
 def best_path(gains: np.ndarray, filled: np.ndarray) -> np.ndarray:
-    """Each note's column, or -1, by Gotoh's method. A column costs a gap as far as it is `filled`."""
+    """Each note's column, or -1, by Gotoh's method. A column's gap costs as it is `filled`."""
     notes, columns = gains.shape
     passing = np.r_[0, _EXTEND * filled.cumsum()]
     opening = np.r_[_OPEN * filled, 0]

@@ -37,7 +37,7 @@ class TuneIndex(Estimator):
     """A searchable collection of melodies, independent of key, note values and form.
 
     Two tunes' *similarity* is how much of each the other accounts for, beyond what chance gives
-    (see `similarity`). It is 1 for the same tune and 0 for unrelated ones, in any collection.
+    (see the module `similarity`). It is 1 for the same tune and 0 for unrelated ones, in any collection.
 
     Parameters
     ----------
@@ -67,13 +67,18 @@ class TuneIndex(Estimator):
             np.concatenate([piece.line[name] for piece in pieces], dtype=np.float32)
             for name in ("onset", "duration")
         )
-        for stale in ("_profiles", "_links", "pull_", "pairs_"):
+        for stale in ("_profiles", "_alphabetical", "_links", "pull_", "pairs_"):
             vars(self).pop(stale, None)
         return self
 
     @cached_property
     def _profiles(self) -> Profiles:
         return Profiles.of(self.tunes_)
+
+    @cached_property
+    def _alphabetical(self) -> np.ndarray:
+        """Ties go by id, so that the order of the pieces changes no answer."""
+        return np.argsort(self.ids_, kind="stable").argsort()
 
     @property
     def _fewer(self) -> int | None:
@@ -111,7 +116,7 @@ class TuneIndex(Estimator):
                     found[at] = np.r_[found[at], others][:count]
             query, rows = np.repeat(batch, counts[batch]), np.concatenate(found)
             score = similarity(own, query, indexed, rows, shipped())
-            best = np.lexsort((rows, -score, query))
+            best = np.lexsort((self._alphabetical[rows], -score, query))
             return pd.DataFrame({"query": query[best], "row": rows[best], "score": score[best]})
 
         breaks = np.flatnonzero(np.diff(counts.cumsum() // _PAIRS)) + 1
