@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 _MOST_CHANCE = 0.95  # so that the shortest melody is still the same as itself
-_LEAST_SIZE = 100  # a smaller index is no reason to believe in a faint likeness
+_LEAST_SIZE = 500  # a smaller index is no reason to believe in a faint likeness
 
 
 @dataclass(frozen=True, eq=False)

@@ -290,7 +290,8 @@ class TuneIndex(Estimator):
         """
         check_fitted(self, "postings_")
         near = self._links.groupby("query").head(_NEIGHBOURS)
-        x, y = layout(len(self.ids_), *near[["query", "row"]].to_numpy().T, random_state).T
+        first, second = near["query"].to_numpy(), near["row"].to_numpy()
+        x, y = layout(len(self.ids_), first, second, random_state).T
         return pd.DataFrame({"id": self.ids_, "x": x, "y": y})
 
     def _piece(self, row: int) -> Piece:
