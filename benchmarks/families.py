@@ -21,15 +21,20 @@ def scores(songs: ml.Corpus) -> pd.DataFrame:
     has_kin = table.duplicated("label", keep=False)
     is_known = (has_kin & (table.groupby("label").cumcount() % 2 == 0)).to_numpy()
     known = songs[is_known]
-    answers = ml.TuneIndex().fit(known, known.labels).suggest(songs[~is_known], threshold=0)
+    index = ml.TuneIndex().fit(known, known.labels)
+    answers = index.suggest(songs[~is_known], threshold=0)
     asked = table[~is_known].assign(has_kin=has_kin, confidence=answers["confidence"].to_numpy())
     asked["right"] = asked["label"] == answers["label"].to_numpy()
+    asked["nearest"] = asked["right"]
+    for row in asked.index[asked["has_kin"] & answers["label"].isna().to_numpy()]:
+        nearest = index.search(songs[row], 1)["id"][0]  # too faint for any suggestion
+        asked.loc[row, "nearest"] = known[nearest].label == songs[row].label
     rows = {}
     for name, parts in {"all": (0, 1), "set aside": (1,)}.items():
         chosen = [label for label in set(songs.labels) if crc32(label.encode()) % 2 in parts]
         own, members = asked[asked["label"].isin(chosen)], table[table["label"].isin(chosen)]
         right, confidence = own["right"].to_numpy(), own["confidence"].to_numpy()
-        count, nearest = own["has_kin"].sum(), right[own["has_kin"]].mean()
+        count, nearest = own["has_kin"].sum(), own["nearest"][own["has_kin"]].mean()
         rows[name] = {
             "songs with a known family": count,
             "strangers": len(own) - count,
