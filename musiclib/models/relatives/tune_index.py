@@ -151,7 +151,7 @@ class TuneIndex(Estimator):
             songs = WholeSongs(self.tunes_, self.postings_, self.pull_)
             rows, score = version_1.search(songs, query[0], k, self.candidates)
             return self._table(rows, k, score=score)
-        found = self._matches(query, self.candidates, max(k, 5))
+        found = self._matches(query, self.candidates, max(k, 5)).head(max(4 * k, 40))
         rows, score = found["row"].to_numpy(), found["score"].to_numpy()
         if (score[:k] <= 0).any():
             order = np.lexsort((-self._through_relatives(rows, score), -score.clip(min=0)))
