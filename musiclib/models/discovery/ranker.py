@@ -39,6 +39,7 @@ _TREES, _TRIAL_TREES = 200, 80
 _LENGTHS = (12, 15, 18)  # of the list of motifs
 _VARIANT_CUES = 40
 _TAKEN = 0.25  # an occurrence adds to a pattern's F1 if its own is over half of that, usually 0.5
+_THEME = 40  # events up to which a section is a theme, whose versions are merged
 _FIGURE = 8  # moves in a figure, for measuring a piece's material
 
 
@@ -213,7 +214,10 @@ class PatternRanker(Estimator):
         if not limit:
             return []
         shortlist = Shortlist(described, score)
-        return shortlist.choose(limit, self._accept, merge_versions=self.merge_versions)
+        longest = LONGEST if scale == "motifs" else _THEME
+        return shortlist.choose(
+            limit, self._accept, merge_versions=self.merge_versions, longest=longest
+        )
 
     def search(self, piece: Piece, limit: int | None, scale: str | None = None) -> list[Chosen]:
         """The patterns of a piece as it stands, before `within_form` places them."""

@@ -105,7 +105,6 @@ class Shortlist:
             parts.append(incidence(repeats.layer, found))
             voices.append(repeats.layer.voice[found.starts])
         self.listed, self.voices = Occurrences.joined(parts), np.concatenate(voices)
-        self.is_long = np.array([r.found.size[row] > LONGEST for r, row in self.places])
         self.notes = int(max(repeats.layer.notes.max() for repeats in described)) + 1
 
     def _traced(self, at: int, accept: Callable[[Variants], np.ndarray], score: float) -> Chosen:
@@ -128,13 +127,16 @@ class Shortlist:
         accept: Callable[[Variants], np.ndarray] = Variants.plain,
         *,
         merge_versions: bool = True,
+        longest: int = LONGEST,
     ) -> list[Chosen]:
         """The best candidates, each with the variants that `accept` takes.
 
-        Of a motif's versions, the best stands for all. A section may hold other patterns.
+        Of a motif's versions, the best stands for all. A pattern of more than `longest` events
+        is a section, and may hold others.
         """
         patterns: list[Chosen] = []
         motifs: list[tuple[Chosen, np.ndarray]] = []  # each with a mark at its notes
+        is_long = np.array([r.found.size[row] > longest for r, row in self.places], bool)
         likeness = np.zeros(len(self.places))
         while self.places and len(patterns) < limit:
             worth = self.scores * (likeness < REDUNDANT) * (1 - _OVERLAP * likeness)
@@ -144,7 +146,7 @@ class Shortlist:
             pattern, likeness[at] = self._traced(at, accept, float(worth[at])), 1
             own = as_occurrences([pattern])
             alike = pattern_f1(own, self.listed)[0]
-            if merge_versions and not self.is_long[at]:
+            if merge_versions and not is_long[at]:
                 holds = np.zeros(self.notes, bool)
                 holds[own.points] = True
                 self._merge(pattern, alike, holds)
@@ -152,7 +154,7 @@ class Shortlist:
                     likeness[alike >= REDUNDANT] = 1
                     continue
                 motifs.append((pattern, holds))
-                shares = _shares(self.listed, holds) * ~self.is_long
+                shares = _shares(self.listed, holds) * ~is_long
                 alike = np.maximum(alike, np.where(shares < _VERSION, shares, 1))
             likeness = np.maximum(likeness, alike)
             patterns.append(pattern)
