@@ -37,7 +37,7 @@ class TuneIndex(Estimator):
     """A searchable collection of melodies, independent of key, note values and form.
 
     Two tunes' *similarity* is how much of each the other accounts for, beyond what chance gives
-    (see the module `similarity`). It is 1 for the same tune and 0 for unrelated ones, in any collection.
+    (see `similarity`). It is 1 for the same tune and 0 for unrelated ones, in any collection.
 
     Parameters
     ----------
