@@ -59,7 +59,7 @@ def best_cues(examples: Sequence[Examples], count: int) -> list[int]:
 
 def learn_line(features: Sequence[str], examples: Sequence[Examples], columns: list[int]) -> Line:
     """A line through some columns of the examples."""
-    line, products = _moments([(evidence[:, columns], *rest) for evidence, *rest in examples])
+    line, products = _moments([(x[:, columns], f1, weight) for x, f1, weight in examples])
     base, *weights = _weights(products.mean(axis=0), [*range(len(columns))])[:, 0].tolist()
     names = tuple(features[column] for column in columns)
     return line | {"features": names, "weights": np.array(weights), "base": base}
