@@ -41,12 +41,13 @@ def with_figures(piece: Piece, figures: pd.DataFrame, *, count: int = 6) -> Show
     It marks the first three that leave most of the notes unmarked. A long piece shows the `count`
     bars in which the first of them has most notes.
 
-    >>> found = pd.DataFrame({"label": ["jig"], "figure": ["a scale"], "rows": [[0, 1, 2]]})
-    >>> with_figures(Piece.from_abc("GAB cGE cGE"), found)
+    >>> found = {"label": "jig", "figure": "a scale", "notes": "G4 A4 B4", "rows": [0, 1, 2]}
+    >>> with_figures(Piece.from_abc("GAB cGE cGE"), pd.DataFrame([found]))
     Piece('piece', 9 notes, no metre) with for jig: a scale
     """
     shown, first = piece, 0
-    figures = figures[figures["rows"].map(len) <= len(piece.array) / 3].head(3)
+    is_local = (figures["rows"].map(len) <= len(piece.array) / 3) & (figures["notes"] != "all")
+    figures = figures[is_local].head(3)
     if len(piece.array) > _WHOLE and len(figures):
         shown, first = _passage(piece, figures["rows"].iloc[0], count)
     marks = []

@@ -78,7 +78,8 @@ def music21_features(paths: Iterable[Path]) -> np.ndarray:
     for path in paths:
         data.addData(converter.parse(path, forceSource=True))
     data.process()
-    return np.nan_to_num(np.array(data.getFeaturesAsList(False, False), float))
+    rows = [np.concatenate([feature.vector for feature in row]) for row in data.features]
+    return np.nan_to_num(np.array(rows, float))
 
 
 def scaled_regression() -> Pipeline:
