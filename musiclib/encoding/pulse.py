@@ -18,9 +18,9 @@ _BOUNDS = (0.25, 0.39, 0.62, 0.7, 1.36, 1.68, 2.55, 3.5, 4.6, 5.4, 7, 10, 14)
 _CARRIED = 0.6  # of a note's lateness is taken as a slip, which shortens the next gap
 _SLIP = 0.1  # steps by which a player's gap usually misses
 _OFF_BEAT = {0: 0.0, 12: 1.0, 8: 1.0, 16: 1.0, 6: 2.0, 18: 2.0}  # nats, by ticks into a step
-# By how much a rival metre must recur better, times the root of the slices. Duple time is what a
-# sequencer writes when it is told nothing, so it is the easier to overrule.
-_DUPLE_DOUBT, _DOUBT = 0.15, 0.7
+# By how much a rival metre must recur better, times the root of the slices. Four beats are what a
+# sequencer writes when it is told nothing, so they are the easier to overrule.
+_DOUBT_OF_FOUR, _DOUBT = 0.15, 0.7
 _cost = itemgetter(0)
 
 
@@ -140,7 +140,8 @@ def find_metre(
     kind, measure = written or (1, 8.0)
     in_threes = kind % 3 == 0
     own, rival = _recurrence([measure, measure * (4 / 3 if in_threes else 3 / 4)], ticks, tops)
-    doubt = (_DOUBT if kind > 1 else _DUPLE_DOUBT) if written else 0
+    in_four = all(bars.parse_metre(metre)[0] == 4 for _, metre in grid)
+    doubt = (_DOUBT_OF_FOUR if in_four else _DOUBT) if written else 0
     if rival - own <= doubt / np.sqrt(min(len(ticks), 200)):
         return kind, measure
     if in_threes:
