@@ -30,9 +30,9 @@ def _passage(piece: Piece, rows: list[int], count: int) -> tuple[Piece, int]:
     written = piece.places["bar"].iloc[firsts[bar]]
     title = (piece.title or piece.id) + (f", from bar {written}" if pd.notna(written) else "")
     keys = [change.key for change in piece.notation.key_changes if change[0] <= start]
-    plain = {"notation": Notation(parts=piece.notation.parts), "symbols": (), "title": title}
+    details |= {"notation": Notation(parts=piece.notation.parts), "symbols": (), "title": title}
     key = keys[-1] if keys else piece.key
-    return replace(piece, array=notes, key=key, **plain, **details), int(firsts[bar])
+    return replace(piece, array=notes, key=key, **details), int(firsts[bar])
 
 
 def with_figures(piece: Piece, figures: pd.DataFrame, *, count: int = 6) -> Shown:

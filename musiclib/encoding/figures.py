@@ -18,7 +18,8 @@ from musiclib.encoding.texture import Texture
 # For each aspect and strand: the viewpoints, alone or linked, and the sizes of their figures.
 _LOWER_MELODY = {"interval": (1, 2, 3), "interval ratio": (1,), "degree": (2,)}
 _ECHOES = {"echo:3 echo:4": (1,), "echo:6 echo:8": (1,), "echo:12 echo:16": (1,)}
-ASPECTS: dict[str, dict[str, dict[str, tuple[int, ...]]]] = {
+Table = dict[str, dict[str, dict[str, tuple[int, ...]]]]
+ASPECTS: Table = {
     "melody": {
         "top": {
             "interval": (1, 2, 3, 4),
@@ -178,7 +179,7 @@ ASPECTS: dict[str, dict[str, dict[str, tuple[int, ...]]]] = {
         "timed": {"pace": (1, 2), "pace struck": (1,), "rubato": (1, 2), "rubato swell": (1,)},
     },
 }
-NOTE_VALUES = {"note values": {"top": {"written": (1, 2, 3)}, "bass": {"written": (1, 2)}}}
+NOTE_VALUES: Table = {"note values": {"top": {"written": (1, 2, 3)}, "bass": {"written": (1, 2)}}}
 
 _WORDS = {
     "top": "top line", "bass": "bass line", "inner": "inner voice",
@@ -205,7 +206,7 @@ class Kind(NamedTuple):
     aspect: str
 
 
-def kinds_of(aspects: dict[str, dict[str, dict[str, tuple[int, ...]]]]) -> list[Kind]:
+def kinds_of(aspects: Table) -> list[Kind]:
     """Every kind of figure in a table like `ASPECTS`, strand by strand."""
     return sorted(
         Kind(name, viewpoints, size, aspect)

@@ -18,9 +18,9 @@ _BOUNDS = (0.25, 0.39, 0.62, 0.7, 1.36, 1.68, 2.55, 3.5, 4.6, 5.4, 7, 10, 14)
 _CARRIED = 0.6  # of a note's lateness is taken as a slip, which shortens the next gap
 _SLIP = 0.1  # steps by which a player's gap usually misses
 _OFF_BEAT = {0: 0.0, 12: 1.0, 8: 1.0, 16: 1.0, 6: 2.0, 18: 2.0}  # nats, by ticks into a step
-# By how much a rival metre must recur better, times the root of the slices. Four beats are what a
-# sequencer writes when it is told nothing, so they are the easier to overrule.
-_DOUBT_OF_FOUR, _DOUBT = 0.15, 0.7
+# By how much a rival metre must recur better, times the root of the slices. Duple time is what a
+# sequencer writes when it is told nothing, so it is the easier to overrule.
+_DUPLE_DOUBT, _DOUBT = 0.15, 0.7
 _cost = itemgetter(0)
 
 
@@ -97,9 +97,9 @@ def as_meant(gaps: np.ndarray, performed: bool, *, alone: bool = False) -> np.nd
 
 
 def _recurrence(measures: list[float], ticks: np.ndarray, tops: np.ndarray) -> np.ndarray:
-    """How often a length, a pitch or a direction comes again after 1, 2, 4 or 8 such measures."""
+    """How often a length, a pitch or a direction comes again after a half to 8 such measures."""
     clock, moves = np.cumsum(ticks) - ticks, np.sign(tops - tops[np.arange(-1, len(tops) - 1)])
-    lags = np.rint(np.outer(measures, [1, 2, 4, 8]) * TICKS).astype(np.int64)
+    lags = np.rint(np.outer(measures, [0.5, 1, 2, 4, 8]) * TICKS).astype(np.int64)
     later = clock + lags[..., None]
     found = np.minimum(np.searchsorted(clock, later), len(clock) - 1)
     again = (ticks[found] == ticks) + (tops[found] == tops) * 1.0 + (moves[found] == moves) * 0.5
@@ -136,12 +136,10 @@ def find_metre(
     It is the written one, unless there is none, or the music clearly recurs in threes under a
     metre of twos or the other way round. `tops` are the slices' highest pitches.
     """
-    written = _written_metre(grid, end, step)
-    kind, measure = written or (1, 8.0)
+    kind, measure = _written_metre(grid, end, step) or (1, 8.0)
     in_threes = kind % 3 == 0
     own, rival = _recurrence([measure, measure * (4 / 3 if in_threes else 3 / 4)], ticks, tops)
-    in_four = all(bars.parse_metre(metre)[0] == 4 for _, metre in grid)
-    doubt = (_DOUBT_OF_FOUR if in_four else _DOUBT) if written else 0
+    doubt = _DOUBT if kind > 1 else _DUPLE_DOUBT
     if rival - own <= doubt / np.sqrt(min(len(ticks), 200)):
         return kind, measure
     if in_threes:

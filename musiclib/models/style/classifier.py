@@ -226,7 +226,7 @@ class ComposerClassifier(Classifier):
         if style == rival:
             raise InputError("reasons compare two different classes")
         towards = np.zeros(len(self.classes_))
-        towards[[style, rival]] = np.array([1, -1]) * self.sharpness_ / np.log(2)
+        towards[np.array([style, rival])] = np.array([1, -1]) * self.sharpness_ / np.log(2)
         (heard,), composers = self._heard([piece]), self.composers_
         judgements = (each for composer in composers for each in composer.judgements(heard))
         rows = composers[0].rows_heard(heard)
