@@ -1,6 +1,7 @@
 """What each figure says for each class, with the experts weighed on pieces that they left out."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -75,49 +76,61 @@ class Evidence:
         return scores - profiles.has @ self.average + self.prior
 
 
-def _weigh(scores: np.ndarray, contrasts: int, classes: np.ndarray, free: np.ndarray) -> np.ndarray:
+class _Weighing(NamedTuple):
+    """How experts' scores (pieces, classes, experts) become log-odds."""
+
+    trust: np.ndarray  # in each expert
+    prior: np.ndarray
+    crosstalk: np.ndarray  # what the first contrast's score for each class adds to every class
+
+    def odds(self, scores: np.ndarray) -> np.ndarray:
+        return scores @ self.trust + scores[..., 0] @ self.crosstalk + self.prior
+
+
+def _weigh(scores: np.ndarray, contrasts: int, classes: np.ndarray, free: np.ndarray) -> _Weighing:
     """A logistic regression on scores (pieces, classes, experts), so many `contrasts` first.
 
-    Gives the experts' weights and then the classes' priors, of which only the `free` are fitted.
+    Only the `free` classes get a prior and crosstalk.
     """
     from scipy.optimize import Bounds, minimize
 
     count, width = scores.shape[1:]
     flat, targets = scores.reshape(-1, width), np.eye(count)[classes]
-    usual = np.zeros(width + count)
-    usual[0] = 1
-    shrink = np.repeat([1, SHRINK, 0.5], [contrasts, width - contrasts, count])
+    inputs = np.c_[np.ones(len(scores)), scores[..., 0]]  # of the prior and the crosstalk
+    shrink = np.repeat([1, SHRINK, 0.5, 5], [contrasts, width - contrasts, count, count**2])
+    usual = (np.arange(len(shrink)) == 0).astype(float)
     centre = np.diag(free) - np.outer(free, free) / max(free.sum(), 1)
 
     def loss(guess: np.ndarray) -> tuple[float, np.ndarray]:
         odds = (flat @ guess[:width].astype(np.float32)).reshape(-1, count)
-        logs = log_softmax(odds + centre @ guess[width:], axis=1)
+        logs = log_softmax(odds + inputs @ (guess[width:].reshape(-1, count) @ centre), axis=1)
         errors = np.exp(logs) - targets
-        slope = np.append(errors.ravel().astype(np.float32) @ flat, centre @ errors.sum(axis=0))
+        slope = np.append(errors.ravel().astype(np.float32) @ flat, inputs.T @ errors @ centre)
         away = guess - usual
         return shrink @ away**2 - (targets * logs).sum(), slope + 2 * shrink * away
 
-    lowest = np.repeat([0.05, 0, -np.inf], [1, width - 1, count])
+    lowest = np.repeat([0.05, 0, -np.inf], [1, width - 1, count + count**2])
     found = minimize(loss, usual, jac=True, bounds=Bounds(lowest), options={"maxiter": 100}).x
-    return np.append(found[:width], centre @ found[width:])
+    by_class = found[width:].reshape(-1, count) @ centre
+    return _Weighing(found[:width], by_class[0], by_class[1:])
 
 
 def _combine(
     scores: np.ndarray, contrasts: int, classes: np.ndarray, groups: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Weights for the experts' held-out scores, the classes' priors, and log-odds from weights
-    that were fitted without each piece's group.
+) -> tuple[_Weighing, np.ndarray]:
+    """The weighing of the experts' held-out scores, and log-odds from weighings that were fitted
+    without each piece's group.
 
     Among so many composers, some suit any labels by chance. So they get a say only where a
     contrast alone shows that there is something to learn.
     """
-    width, known = scores.shape[2], testable(classes, groups)
+    (count, width), known = scores.shape[1:], testable(classes, groups)
     if not any(
         can_be_learned(USUAL_SAY * scores[..., at], classes, groups, stricter=0.7 if at else 0)
         for at in range(contrasts)
     ):
         weights = USUAL_SAY * (np.arange(width) == 0)
-        return weights, np.zeros(scores.shape[1]), scores @ weights
+        return _Weighing(weights, np.zeros(count), np.zeros((count, count))), scores @ weights
     scores = scores - scores.mean(axis=1, keepdims=True)
     spread = scores[known].std(axis=(0, 1))
     scale = 1 / (spread + FLOOR * np.median(spread[spread > 0]) if spread.any() else spread + 1)
@@ -127,10 +140,9 @@ def _combine(
     odds = np.zeros(scores.shape[:2])
     for rows in experts.members(groups % _FOLDS):
         others = np.setdiff1d(np.flatnonzero(known), rows)
-        found = _weigh(scores[others], contrasts, classes[others], free)
-        odds[rows] = scores[rows] @ found[:width] + found[width:]
-    found = _weigh(scores[known], contrasts, classes[known], free)
-    return found[:width] * scale, found[width:], odds
+        odds[rows] = _weigh(scores[others], contrasts, classes[others], free).odds(scores[rows])
+    trust, prior, crosstalk = _weigh(scores[known], contrasts, classes[known], free)
+    return _Weighing(trust * scale, prior, USUAL_SAY * (crosstalk - crosstalk.mean(axis=0))), odds
 
 
 def _of_many_classes(
@@ -161,15 +173,17 @@ def learn_evidence(
     usual = composed.sum(axis=0) / np.maximum(profiles.has.sum(axis=0), 1)[:, None]
     composed -= profiles.has[..., None] * usual
     scores = np.concatenate([contrasted, composed], axis=1).transpose(0, 2, 1)
-    trust, prior, held_out = _combine(np.ascontiguousarray(scores), len(says), classes, groups)
+    weighing, held_out = _combine(np.ascontiguousarray(scores), len(says), classes, groups)
+    trust, prior, crosstalk = weighing
 
     in_contrasts, in_composers = np.split(trust.astype(np.float32), [len(says)])
     weights = np.zeros_like(surplus)
-    for at, (own, say) in enumerate(zip(aspects, np.tensordot(in_contrasts, says, 1))):
+    by_aspect = np.tensordot(in_contrasts, says, 1) + says[0] @ crosstalk.astype(np.float32)
+    for at, (own, say) in enumerate(zip(aspects, by_aspect)):
         weights[aspect[profiles.kind] == at] = own.values.T @ say - own.means.T @ (own.has.T @ say)
     average = (profiles.means @ weights + in_composers[:, None] * usual).astype(float)
     weights += in_composers[profiles.kind, None] * surplus
     kept = np.diff(profiles.values.indptr) > (1 if len(weights) > _MOST_FIGURES else 0)
     kept[0] = True
-    prior = prior + in_contrasts @ intercepts
+    prior = prior + in_contrasts @ intercepts + intercepts[0] @ crosstalk
     return Evidence(profiles.keys[kept], weights[kept], average, prior), held_out
