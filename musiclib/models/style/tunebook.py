@@ -27,10 +27,10 @@ class Tunebook:
     def of(cls, pieces: Sequence[Piece], classes: np.ndarray) -> "Tunebook":
         """Keep the melodies of pieces that come class by class."""
         kept = np.flatnonzero(np.arange(len(classes)) - np.searchsorted(classes, classes) < _MOST)
-        lines = [pieces[row].line[:_NOTES] for row in kept]
+        lines = [pieces[row].line[:_NOTES] for row in kept.tolist()]
         notes = np.frombuffer(b"".join(line.tobytes() for line in lines), lines[0].dtype).copy()
         notes["voice"] = 0
-        grids: list[bars.Grid] = [pieces[row].grid for row in kept]
+        grids: list[bars.Grid] = [pieces[row].grid for row in kept.tolist()]
         return cls(notes, np.array([*map(len, lines)]), grids, classes[kept])
 
     @cached_property
