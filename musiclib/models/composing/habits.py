@@ -1,9 +1,9 @@
-"""What a class of tunes does above the level of notes: metre, rhythms, form, range and key."""
+"""The examples that a class keeps to compose from, and their outlines."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,22 +14,25 @@ from musiclib.music import bars, harmony
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
 
-EXAMPLES = 60  # tunes of a class that a classifier keeps to compose from
+EXAMPLES = 100  # tunes of a class that a classifier keeps to compose from
 BORROWED = 20  # notes running that count as taken from a training tune
-Rhythm = tuple[float, ...]  # the onsets in a bar
+WIDEST = 24  # semitones in the compass of a tune that serves as a model
+TICKS = 24  # to the quarter note
+Bar = tuple[tuple[int, int], ...]  # each note's tick, and its semitones above the tonic
 _MODES = [{"maj": "", "min": "m"}.get(mode, mode) for mode in MODES]  # as keys name them
 
 
 def examples_of(pieces: Sequence[Piece], typical: np.ndarray) -> list[Piece]:
-    """About `EXAMPLES` pieces, with no names or titles: the more `typical` ones of each metre."""
+    """Up to `EXAMPLES` pieces, with no names or titles, and not the least `typical` of a metre."""
     metres = np.array([piece.metre or "" for piece in pieces])
-    share = min(max(0.5, 10 / len(pieces)), EXAMPLES / len(pieces))
+    share = min(max(0.8, 10 / len(pieces)), 1)
     order = np.argsort(-typical, kind="stable")
     chosen = [
         pieces[row]
         for metre in np.unique(metres)
         for row in order[metres[order] == metre][: int(np.ceil(share * (metres == metre).sum()))]
     ]
+    chosen = chosen[:: -(-len(chosen) // EXAMPLES)]
     return [
         replace(p, id="", title="", source="", label=None, melody_voice=int(p.line["voice"][0]))
         for p in chosen
@@ -55,35 +58,63 @@ def key_of(piece: Piece, *, finished: bool = True) -> str:
     return harmony.key_name(harmony.major_sharps(int(keys.major[0])), mode)
 
 
-def in_bars(piece: Piece, metre: str) -> list[dict[float, int]]:
-    """Each bar's notes, as pitch by offset. The first bar holds only the pickup, if any."""
+class Sketch(NamedTuple):
+    """An example's melody, in stretches of a bar that start with its pickup."""
+
+    bars: tuple[Bar, ...]
+    lead: float  # the pickup's length
+    key: str
+    home: int  # the tonic nearest to its last note, from which its notes are measured
+
+    @property
+    def compass(self) -> int:
+        """Semitones from its lowest note to its highest."""
+        return int(np.ptp([height for bar in self.bars for _, height in bar]))
+
+    @property
+    def ends_at_home(self) -> bool:
+        """Whether its last note is the tonic."""
+        return next(bar for bar in self.bars[::-1] if bar)[-1][1] == 0
+
+
+def nearest(pitch_class: int, pitch: int) -> int:
+    """The pitch of a class that lies nearest to another.
+
+    >>> nearest(2, 60), nearest(7, 60)
+    (62, 55)
+    """
+    return pitch + (pitch_class - pitch + 6) % 12 - 6
+
+
+def in_bars(times: np.ndarray, heights: np.ndarray, length: float, count: int) -> tuple[Bar, ...]:
+    """Notes as `count` bars or more, from time 0. Of notes at one time, the first is kept."""
+    ticks, size = np.round(times * TICKS).astype(int), round(length * TICKS)
+    found: list[dict[int, int]] = [{} for _ in range(max(count, ticks.max() // size + 1))]
+    for tick, height in zip(ticks.tolist(), heights.tolist()):
+        if tick >= 0:
+            found[tick // size].setdefault(tick % size, height)
+    return tuple(tuple(sorted(bar.items())) for bar in found)
+
+
+def _sketch(piece: Piece, key: str, metre: str, lead: float | None) -> Sketch:
     if piece.metre is None:
         piece = replace(piece, metre=metre, pickup=bars.estimate_pickup(piece.line, metre))
-    _, numbers, offsets = bars.place_in_bars(np.round(piece.line["onset"] * 24) / 24, [piece.grid])
-    found: list[dict[float, int]] = [{} for _ in range(max(numbers[-1] + 2, 1))]
-    for number, offset, pitch in zip(numbers, np.round(offsets * 24) / 24, piece.line["pitch"]):
-        if number >= -1 and offset < bars.bar_length(metre):
-            found[number + 1][float(offset)] = int(pitch)
-    return found
-
-
-def _form(tune: list[dict[float, int]]) -> tuple[int, ...]:
-    """For each quarter of a tune, the first quarter that it repeats."""
-    size = len(tune) // 4
-    parts = [
-        {(number, *note) for number, bar in enumerate(tune[at : at + size]) for note in bar.items()}
-        for at in range(0, 4 * size, size)
-    ]
-    return tuple(
-        next(at for at, other in enumerate(parts) if len(part & other) >= 0.75 * len(part))
-        for part in parts
-    )
+    line, length = piece.line, bars.bar_length(metre)
+    _, numbers, offsets = bars.place_in_bars(np.round(line["onset"] * TICKS) / TICKS, [piece.grid])
+    times = numbers * length + offsets
+    times -= np.ceil(times[0] / length - bars.EPSILON) * length
+    lead = round(-times[0] * TICKS) / TICKS if lead is None else lead
+    home = nearest(harmony.parse_key(key)[0], int(line["pitch"][-1]))
+    count = round((times[-1] + lead + line["duration"][-1]) / length)
+    return Sketch(in_bars(times + lead, line["pitch"] - home, length, count), lead, key, home)
 
 
 class Habits:
-    """Statistics of a class's examples in one metre, by default their commonest."""
+    """A class's examples in one metre, by default their commonest, and with any given pickup."""
 
-    def __init__(self, examples: Sequence[Piece], metre: str | None = None) -> None:
+    def __init__(
+        self, examples: Sequence[Piece], metre: str | None = None, lead: float | None = None
+    ) -> None:
         metres = Counter(piece.metre for piece in examples if piece.metre)
         self.metre = metre or max(sorted(metres), key=lambda name: metres[name], default="4/4")
         self.bar = bars.bar_length(self.metre)
@@ -93,54 +124,43 @@ class Habits:
             for piece in examples
             if not piece.metre or bars.pulses(piece.metre) == bars.pulses(self.metre)
         ]
-        barred = [tune for piece in chosen if len(tune := in_bars(piece, self.metre)) > 2]
-        self._lead_ins, self.tunes = [tune[0] for tune in barred], [tune[1:] for tune in barred]
-        self._next: dict[object, list[Rhythm]] = defaultdict(list)
-        for tune in self.tunes:
-            rhythms = [tuple(sorted({0.0, *bar})) for bar in tune]
-            for number, (before, rhythm) in enumerate(pairwise([None, *rhythms[:-1]])):
-                for context in ((number % 4, before), number % 4, None):
-                    self._next[context] += [rhythm] if rhythm else []
-        if not self.tunes:
+        sketches = (_sketch(piece, key_of(piece), self.metre, lead) for piece in chosen)
+        self.sketches = [each for each in sketches if sum(map(bool, each.bars)) > 1]
+        if not self.sketches:
             raise InputError(f"the class has no tune of two or more bars in {self.metre}")
-        forms = Counter(_form(t) for t in self.tunes if len(t) % 4 == 0 and len(t) >= 8)
-        self.form = forms.most_common(1)[0][0] if forms else (0, 1, 2, 3)
-        keys = [key_of(piece) for piece in chosen]
-        modes = Counter(key[1:].lstrip("#b") for key in keys)
-        self.keys = [key for key in keys if modes[key[1:].lstrip("#b")] >= max(modes.values()) / 3]
-        self._ranges = np.array([np.percentile(p.line["pitch"], [0, 100]) for p in chosen])
 
-    def rhythms(self, count: int, rng: np.random.Generator) -> list[Rhythm]:
-        """Bars that follow one another as the examples' do."""
-        found: list[Rhythm] = []
-        for number in range(count):
-            contexts = ((number % 4, found[-1] if found else None), number % 4, None)
-            choices = next(self._next[c] for c in contexts if self._next[c])
-            found.append(choices[rng.integers(len(choices))])
+    def suited(self, count: int | None, key: str | None) -> list[Sketch]:
+        """Those that make the best models for so many bars in a key."""
+        lengths = Counter(len(sketch.bars) for sketch in self.sketches)
+        if lengths[count or 0] < len(self.sketches) / 5:
+            count = lengths.most_common(1)[0][0]
+        wishes: list[Callable[[Sketch], bool]] = [
+            lambda sketch: sketch.compass <= WIDEST,
+            lambda sketch: sketch.ends_at_home,
+            lambda sketch: not key or is_minor(sketch.key) == is_minor(key),
+            lambda sketch: len(sketch.bars) == count,
+        ]
+        found = self.sketches
+        for wish in wishes:
+            found = [*filter(wish, found)] or found
         return found
 
-    def cadence(self, rng: np.random.Generator) -> tuple[Rhythm, dict[float, int]]:
-        """An example's last bar, with room for its last note to rest.
 
-        Gives the rhythm, ending with the example's lead-in to a next part, and the cadence
-        itself, as semitones above its last note by offset.
-        """
-        number = rng.integers(len(self.tunes))
-        latest = self.bar - bars.pulses(self.metre)[1]
-        ending = {at: pitch for at, pitch in self.tunes[number][-1].items() if at <= latest}
-        steps = {at: pitch - ending[max(ending)] for at, pitch in ending.items()} or {0.0: 0}
-        lead_in = [at for at in self._lead_ins[number] if at > max(steps)]
-        return tuple(sorted({0.0, *steps, *lead_in})), steps
+def scale_of(key: str) -> np.ndarray:
+    """A key's seven notes, as semitones above its tonic.
 
-    def echoes(self, count: int, rng: np.random.Generator) -> list[int]:
-        """For each bar of a part, the first bar that it repeats, as in one of the examples."""
-        tune = self.tunes[rng.integers(len(self.tunes))][: min(count, 8)]
-        found = [tune.index(bar) if tune.index(bar) < at - 1 else at for at, bar in enumerate(tune)]
-        return found + list(range(len(found), count))
+    >>> scale_of("A dorian").tolist()
+    [0, 2, 3, 5, 7, 9, 10]
+    """
+    tonic, sharps = harmony.parse_key(key)
+    return np.sort((np.array(harmony.NATURALS) + 7 * sharps - tonic) % 12)
 
-    def compass(self) -> tuple[int, int]:
-        """The usual lowest and highest pitch, from an octave to an octave and a fifth apart."""
-        middle = np.median(self._ranges.mean(axis=1))
-        width = np.clip(np.median(np.ptp(self._ranges, axis=1)), 12, 19)
-        low = int(np.clip(middle - width / 2, 36, 84))
-        return low, low + int(width)
+
+def steps_in(heights: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Semitones above the tonic as steps of a scale. A note between two is the lower, raised."""
+    return 7 * (heights // 12) + np.searchsorted(scale, heights % 12, "right") - 1
+
+
+def is_minor(key: str) -> bool:
+    """Whether a key's third is minor."""
+    return bool(scale_of(key)[2] == 3)

@@ -264,7 +264,7 @@ class ComposerClassifier(Classifier):
         """
         return self._figures(piece, label, against).drop(columns="total").head(count)
 
-    def compose(self, label: Any, bars: int = 16, **options: Any) -> Piece:
+    def compose(self, label: Any, bars: int | None = None, **options: Any) -> Piece:
         """A new tune of a class. The options are those of `compose_many`."""
         return self.compose_many(label, 1, bars=bars, **options)[0]
 
@@ -273,17 +273,20 @@ class ComposerClassifier(Classifier):
         label: Any,
         count: int,
         *,
-        bars: int = 16,
+        bars: int | None = None,
+        form: str | None = None,
         temperature: float = 0.9,
         key: str | None = None,
         opening: Piece | pd.DataFrame | None = None,
         chords: bool = True,
         random_state: int | None = None,
     ) -> list[Piece]:
-        """New tunes of a class, in its usual metre and form.
+        """New tunes of a class, each on the outline of one of its examples.
 
         Parameters
         ----------
+        bars : with the repeats played out; by default 16, or 8 for each part of a `form`.
+        form : such as ``"AABB"`` or ``"AA'BA"``, in parts of one length.
         temperature : below 1 is tamer, above 1 wilder.
         key : such as ``"D"``, ``"Em"`` or ``"A mixolydian"``; by default, the opening's or a
             usual one.
@@ -298,9 +301,10 @@ class ComposerClassifier(Classifier):
             lambda drafts: self._calibrated(self._verdicts(drafts))[:, style],
             self.examples_[style],
             self.phrases_,
-            songwriting.Brief(count, bars, temperature, key, opening, chords),
+            songwriting.Brief(count, bars, form, temperature, key, opening, chords),
             np.random.default_rng(random_state),
         )
         for number, tune in enumerate(tunes, 1):
-            tune.id, tune.title, tune.label = f"composed-{number}", f"New {label}", str(label)
+            tune.id, tune.label = f"composed-{number}", str(label)
+            tune.title = f"New {label}" + (" (a melody with chords)" if tune.symbols else "")
         return tunes

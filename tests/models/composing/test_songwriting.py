@@ -1,15 +1,19 @@
 """New tunes."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
 from conftest import melody_of, triples
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 
 import musiclib as ml
+from musiclib.metrics.sceptic import suspicion
 from musiclib.metrics.tunes import longest_shared_run
+from musiclib.models.composing.outline import parts_of
 from musiclib.music import bars, harmony
 
 
@@ -23,9 +27,10 @@ def test_tunes_fill_their_bars_and_come_to_rest(classifier, label, count, key, s
     tune = classifier.compose(label, bars=count, key=key, random_state=seed)
     notes = tune.melody
     assert notes.duration.sum() == pytest.approx(count * bars.bar_length(tune.metre))
-    assert np.ptp(notes.pitch) <= 19
+    assert np.ptp(notes.pitch) <= 24
     assert notes.pitch.iloc[-1] % 12 == harmony.parse_key(key)[0]
-    assert notes.duration.iloc[-1] >= 1
+    assert notes.duration.iloc[-1] >= notes.duration.median()
+    assert set((notes.pitch - 7 * harmony.parse_key(key)[1]) % 12) <= set(harmony.NATURALS)
 
 
 @pytest.mark.parametrize("label", ["jig", "reel"])
@@ -34,6 +39,37 @@ def test_dance_tunes_are_aabb(classifier, label):
     part = tune.melody.onset // (tune.end / 4)
     a, a_again, b, b_again = (list(tune.melody.pitch[part == at]) for at in range(4))
     assert a == a_again != b and b[: len(b_again)] == b_again
+
+
+@pytest.mark.parametrize("form", ["AABA", "ABAC", "AABBCC", "AA'BA"])
+def test_a_tune_takes_a_form(classifier, form):
+    tune = classifier.compose("jig", form=form, random_state=0)
+    names = parts_of(form)
+    part = (tune.melody.onset + 1e-6) // (8 * bars.bar_length(tune.metre))
+    heard = [tune.melody.pitch[part == at].tolist() for at in range(len(names))]
+    assert part.max() == len(names) - 1
+    for (one, first), (other, second) in combinations(zip(names, heard), 2):
+        assert (first == second) == (one == other)
+        assert one[0] != other[0] or first[:20] == second[:20]
+
+
+@pytest.mark.parametrize("suffix", [".abc", ".musicxml"])
+def test_a_tune_is_written_with_repeat_signs(classifier, tmp_path, suffix):
+    for tune in classifier.compose_many("reel", 4, form="AABB", random_state=0):
+        tune.write(path := tmp_path / f"tune{suffix}")
+        np.testing.assert_allclose(triples(ml.read(path)[0].notes), triples(tune.notes))
+        assert 2 * len(ml.read(path, repeats=False)[0].notes) == len(tune.notes)
+
+
+def test_a_sceptic_tells_shuffled_tunes_from_real_ones_but_not_real_from_real(dances):
+    def auc(first, second):
+        odds = suspicion(first, second)
+        return roc_auc_score(odds.composed, odds.both)
+
+    rng = np.random.default_rng(0)
+    lines = [(piece.line, piece.metre) for piece in dances[1::2]]
+    shuffled = [melody_of(rng.permutation(n["pitch"]), n["duration"], metre=m) for n, m in lines]
+    assert auc(dances[::2], shuffled) > 0.95 > 0.7 > auc(dances[::2], dances[1::2])
 
 
 def test_tunes_are_new_and_of_their_class(classifier, dances):
@@ -81,7 +117,16 @@ def test_chords_only_where_the_corpus_has_them(classifier, dances):
 
 
 @pytest.mark.parametrize(
-    "options", [{"label": "polka"}, {"bars": 0}, {"bars": 10**6}, {"temperature": 0}, {"key": "H7"}]
+    "options",
+    [
+        {"label": "polka"},
+        {"bars": 0},
+        {"bars": 10**6},
+        {"temperature": 0},
+        {"key": "H7"},
+        {"form": "A1"},
+        {"form": "ABA", "bars": 16},
+    ],
 )
 def test_bad_requests(classifier, options):
     with pytest.raises(ml.InputError):
