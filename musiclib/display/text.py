@@ -14,6 +14,9 @@ class Shown:
     html: str
     text: str
 
+    def __add__(self, below: "Shown") -> "Shown":
+        return Shown(self.html + below.html, f"{self.text}\n{below.text}")
+
     def _repr_html_(self) -> str:
         return self.html
 

@@ -15,6 +15,7 @@ from musiclib.display.report.page import Page
 from musiclib.display.report.parcels import MOST_NOTES, Occurrences, batches, layers, views_parcel
 from musiclib.io.writers.table import FORMULA
 from musiclib.models.discovery.methods import discover
+from musiclib.music.corpus import Corpus
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
 
@@ -48,6 +49,13 @@ def read_tables(folder: Path, stages: Sequence[str]) -> dict[str, pd.DataFrame]:
         unguarded = table.replace(re.compile(f"^'{FORMULA}"), "", regex=True)
         tables[f"{path.parent.name}/{path.stem}"] = unguarded
     return tables
+
+
+def motif_rows(motifs: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
+    """A table of marked or found motifs, in the form that `Findings` takes."""
+    spans = zip(motifs["piece"], motifs["start"], motifs["end"])
+    rows = [corpus[id].melody_rows[start : end + 1] for id, start, end in spans]
+    return pd.DataFrame({"id": motifs["piece"], "motif": motifs["motif"], "rows": rows})
 
 
 def _shades(evidence: np.ndarray) -> list[int]:

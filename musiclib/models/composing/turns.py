@@ -16,7 +16,7 @@ _REACH = 15  # steps to either side of the note before
 
 
 def _contexts(before: Sequence[int], place: int) -> list[tuple[int, ...]]:
-    """From the shortest: the last degree, the place in the bar, and then the moves that led here."""
+    """From the shortest: the last degree, the place in the bar, and the moves that led here."""
     moves = [before[-at] - before[-at - 1] for at in range(1, min(len(before), 4))]
     whole = (before[-1] % 7, place, *moves)
     return [(), *(whole[:size] for size in range(1, len(whole) + 1))]

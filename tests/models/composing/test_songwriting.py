@@ -112,7 +112,7 @@ def test_chords_only_where_the_corpus_has_them(classifier, dances):
         .compose("jig", key="D", random_state=0)
     )
     assert tune.harmony.chord.iloc[-1] == "D" and {"G", "A7"} <= set(tune.harmony.chord)
-    assert tune.harmony.duration.sum() == tune.end and set(tune.notes.voice) == {0, 1}
+    assert tune.harmony.duration.sum() == tune.end - tune.pickup and set(tune.notes.voice) == {0, 1}
     assert classifier.compose("jig").harmony.empty
 
 
