@@ -11,8 +11,10 @@ given = $(if $(filter command line,$(origin $(1))),$(value $(1)))
 export REPORT_CORPUS := $(value CORPUS)
 export REPORT_LABELS := $(value LABELS)
 export REPORT_MOTIFS := $(value MOTIFS)
+export REPORT_TYPED := $(value TYPED)
+export REPORT_OTHER := $(value OTHER)
 export REPORT_NAME := $(call given,NAME)
-unexport CORPUS LABELS MOTIFS NAME
+unexport CORPUS LABELS MOTIFS TYPED OTHER NAME
 MAKEOVERRIDES :=
 
 .PHONY: tour report test repro weights lab bench lock
@@ -49,7 +51,9 @@ repro: .venv/installed
 
 # The package ships these weights. No stage writes into it, so they are copied here.
 weights: .venv/installed
-	$(IN_VENV) dvc repro ranker melody
+	$(IN_VENV) dvc repro ranker melody tonic relatives_training
+	cp data/trained/key_weights.npz musiclib/encoding/
+	cp data/trained/relatives/calibration.npz musiclib/models/relatives/
 	cp data/trained/melody_weights.npz musiclib/music/
 	cp data/trained/ranker/ranker.musiclib musiclib/models/discovery/
 

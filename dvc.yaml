@@ -42,6 +42,7 @@ stages:
     deps:
       - musiclib/io
       - musiclib/datasets
+      - musiclib/models/motifs/typed.py
       - musiclib/pipeline/loading.py
     outs:
       - data/code/reading.txt: {cache: false}
@@ -86,6 +87,7 @@ stages:
         - data/code/reading.txt
       outs:
         - data/corpora/${key}/corpus.parquet: {cache: false}
+        - data/corpora/${key}/asked: {cache: false}
 
   corpus:
     foreach: ${corpora}
@@ -106,6 +108,27 @@ stages:
         - reports/figures/${key}/corpus: {cache: false, persist: true}
       metrics:
         - reports/metrics/${key}/corpus.json: {cache: false, persist: true}
+
+  catalogue:
+    foreach: ${corpora}
+    do:
+      cmd: >-
+        mkdir -p reports/notebooks/${key} &&
+        papermill --log-level ERROR notebooks/17_catalogue.ipynb reports/notebooks/${key}/17_catalogue.ipynb
+        -f data/parameters/corpora/${key}/catalogue.yaml
+      deps:
+        - notebooks/17_catalogue.ipynb
+        - data/parameters/corpora/${key}/catalogue.yaml
+        - data/corpora/${key}/corpus.parquet
+        - data/code/core.txt
+        - data/code/showing.txt
+        - musiclib/models/analysis
+      outs:
+        - reports/notebooks/${key}/17_catalogue.ipynb: {cache: false, persist: true}
+        - reports/tables/${key}/catalogue: {cache: false, persist: true}
+        - reports/figures/${key}/catalogue: {cache: false, persist: true}
+      metrics:
+        - reports/metrics/${key}/catalogue.json: {cache: false, persist: true}
 
   classify:
     foreach: ${corpora}
@@ -142,6 +165,8 @@ stages:
       deps:
         - notebooks/12_relatives.ipynb
         - data/parameters/corpora/${key}/relatives.yaml
+        - data/corpora/${key}/asked
+        - musiclib/models/motifs
         - data/corpora/${key}/corpus.parquet
         - data/code/core.txt
         - data/code/showing.txt
@@ -186,6 +211,7 @@ stages:
       deps:
         - notebooks/14_motifs.ipynb
         - data/parameters/corpora/${key}/motifs.yaml
+        - data/corpora/${key}/asked
         - data/corpora/${key}/corpus.parquet
         - data/code/core.txt
         - data/code/showing.txt
@@ -222,6 +248,25 @@ stages:
       metrics:
         - reports/metrics/${key}/compose.json: {cache: false, persist: true}
 
+  engrave:
+    foreach: ${corpora}
+    do:
+      cmd: >-
+        mkdir -p reports/notebooks/${key} &&
+        papermill --log-level ERROR notebooks/18_engraving.ipynb reports/notebooks/${key}/18_engraving.ipynb
+        -f data/parameters/corpora/${key}/engrave.yaml
+      deps:
+        - notebooks/18_engraving.ipynb
+        - data/parameters/corpora/${key}/engrave.yaml
+        - data/corpora/${key}/corpus.parquet
+        - data/code/core.txt
+        - data/code/showing.txt
+        - musiclib/models/discovery
+        - musiclib/pipeline/findings.py
+      outs:
+        - reports/notebooks/${key}/18_engraving.ipynb: {cache: false, persist: true}
+        - data/corpora/${key}/views.json: {cache: false}
+
   report:
     foreach: ${corpora}
     do:
@@ -233,7 +278,14 @@ stages:
       deps:
         - notebooks/19_report.ipynb
         - data/parameters/corpora/${key}/report.yaml
+        - data/corpora/${key}/corpus.parquet
+        - data/corpora/${key}/views.json
+        - data/corpora/${key}/model
+        - reports/tables/${key}
+        - musiclib/pipeline/findings.py
+        - musiclib/models/discovery
         - reports/notebooks/${key}/10_corpus.ipynb
+        - reports/notebooks/${key}/17_catalogue.ipynb
         - reports/notebooks/${key}/11_classify.ipynb
         - reports/notebooks/${key}/12_relatives.ipynb
         - reports/notebooks/${key}/13_distinctive.ipynb
@@ -255,6 +307,11 @@ stages:
       - ranker
       - discovery_scores
       - melody
+      - tonic
+      - relatives_training
+      - textures
+      - robustness
+      - composed_tunes
       - duarte
       - scerri
     do:
@@ -362,6 +419,7 @@ stages:
       - notebooks/23_search_scores.ipynb
       - data/parameters/search_scores.yaml
       - data/inputs/search_scores
+      - musiclib/models/motifs
       - data/code/core.txt
       - data/code/showing.txt
       - musiclib/models/relatives
@@ -438,6 +496,115 @@ stages:
       - reports/figures/melody: {cache: false, persist: true}
     metrics:
       - reports/metrics/melody.json: {cache: false, persist: true}
+
+  tonic:
+    cmd: >-
+      mkdir -p reports/notebooks &&
+      papermill --log-level ERROR notebooks/29_tonic.ipynb reports/notebooks/29_tonic.ipynb
+      -f data/parameters/tonic.yaml
+      -r weights_path data/trained/key_weights.npz
+      -r reports reports
+    params: [tonic]
+    deps:
+      - notebooks/29_tonic.ipynb
+      - data/parameters/tonic.yaml
+      - data/inputs/tonic
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/analysis
+    outs:
+      - data/trained/key_weights.npz: {cache: false}
+      - reports/notebooks/29_tonic.ipynb: {cache: false, persist: true}
+      - reports/tables/tonic: {cache: false, persist: true}
+      - reports/figures/tonic: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/tonic.json: {cache: false, persist: true}
+
+  relatives_training:
+    cmd: >-
+      mkdir -p reports/notebooks &&
+      papermill --log-level ERROR notebooks/29_relatives_training.ipynb reports/notebooks/29_relatives_training.ipynb
+      -f data/parameters/relatives_training.yaml
+      -r output data/trained/relatives
+    params: [relatives_training]
+    deps:
+      - notebooks/29_relatives_training.ipynb
+      - data/parameters/relatives_training.yaml
+      - data/inputs/relatives_training
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/relatives
+      - musiclib/models/motifs
+      - musiclib/models/style
+    outs:
+      - data/trained/relatives: {cache: false}
+      - reports/notebooks/29_relatives_training.ipynb: {cache: false, persist: true}
+
+  textures:
+    cmd: >-
+      mkdir -p reports/notebooks &&
+      papermill --log-level ERROR notebooks/27_textures.ipynb reports/notebooks/27_textures.ipynb
+      -f data/parameters/textures.yaml
+      -r reports reports
+    params: [textures]
+    deps:
+      - notebooks/27_textures.ipynb
+      - data/parameters/textures.yaml
+      - data/inputs/textures
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/style
+      - musiclib/models/composing
+    outs:
+      - reports/notebooks/27_textures.ipynb: {cache: false, persist: true}
+      - reports/tables/textures: {cache: false, persist: true}
+      - reports/figures/textures: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/textures.json: {cache: false, persist: true}
+
+  robustness:
+    cmd: >-
+      mkdir -p reports/notebooks &&
+      papermill --log-level ERROR notebooks/28_robustness.ipynb reports/notebooks/28_robustness.ipynb
+      -f data/parameters/robustness.yaml
+      -r reports reports
+    params: [robustness]
+    deps:
+      - notebooks/28_robustness.ipynb
+      - data/parameters/robustness.yaml
+      - data/inputs/robustness
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/style
+      - musiclib/models/composing
+    outs:
+      - reports/notebooks/28_robustness.ipynb: {cache: false, persist: true}
+      - reports/tables/robustness: {cache: false, persist: true}
+      - reports/figures/robustness: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/robustness.json: {cache: false, persist: true}
+
+  composed_tunes:
+    cmd: >-
+      mkdir -p reports/notebooks &&
+      papermill --log-level ERROR notebooks/21_composed_tunes.ipynb reports/notebooks/21_composed_tunes.ipynb
+      -f data/parameters/composed_tunes.yaml
+      -r reports reports
+    params: [composed_tunes]
+    deps:
+      - notebooks/21_composed_tunes.ipynb
+      - data/parameters/composed_tunes.yaml
+      - data/inputs/composed_tunes
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/style
+      - musiclib/models/composing
+    outs:
+      - reports/notebooks/21_composed_tunes.ipynb: {cache: false, persist: true}
+      - reports/tables/composed_tunes: {cache: false, persist: true}
+      - reports/figures/composed_tunes: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/composed_tunes.json: {cache: false, persist: true}
 
   duarte_training:
     cmd: >-

@@ -24,12 +24,12 @@ corpora:
 
 classify:
   n_folds: 5
-  curve_sizes: [5, 10, 20, 50, 100, 200]
+  curve_sizes: [5, 20, 80]
   seed: 0
 
 compose:
   tunes_per_class: 10
-  bars: 16
+  bars: 32
   temperature: 0.9
   seed: 0
 
@@ -115,6 +115,53 @@ melody:
   n_folds: 5
   seed: 0
 
+tonic:
+  sources: [ryans, oneills, airds, essen, chorales, quartets]
+  shares: [1, 1, 1, 0.4, 1, 0.5]
+  collections: [nottingham, mtc-ann]
+  most: 3000
+  steps: 2500
+  n_folds: 3
+  seed: 0
+
+relatives_training:
+  source: mtc-ann
+  collections: [essen, ryans]
+  pairs: 10000
+  archive_sizes: [100, 500, 2500]
+  draws: 4
+  seed: 0
+
+textures:
+  sources: [pianist8, emopia, quartets, josquin-larue]
+  unseen: [oneills]
+  classes: {oneills: [reel, hornpipe, jig, slipjig]}
+  most: null
+  n_folds: 5
+  source: quartets
+  pair: [Haydn, Mozart]
+  peer_pieces: {quartets: 18, josquin-larue: 12, emopia: 24, pianist8: 16}
+  seed: 0
+
+robustness:
+  source: ryans
+  songs: [essen]
+  sources: [choral]
+  most: 400
+  strangers: 200
+  shuffles: 10
+  n_folds: 5
+  seed: 0
+
+composed_tunes:
+  tasks:
+    ryans: [reel, hornpipe, jig, strathspey, clog]
+    nottingham: [reels, jigs, hpps, waltzes]
+    essen: [han, lux, lot, kinder, altdeu, irl]
+    oneills: [reel, hornpipe, jig, slipjig]
+  tunes_per_class: 30
+  seed: 0
+
 discover:
   path: mozart/k545/movement1_exposition.mxl
   method: learned
@@ -139,9 +186,10 @@ relatives:
 search_scores:
   source: mtc-ann
   collections: [ryans, oneills, essen]
-  queries: 100
+  sources: [airds, nottingham, ryans, oneills]
+  queries: 50
   fragment: GAB c2 A
   seed: 0
 
 report:
-  sections: [corpus, classify, relatives, distinctive, motifs, compose]
+  sections: [corpus, catalogue, classify, relatives, distinctive, motifs, compose]

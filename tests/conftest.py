@@ -1,4 +1,5 @@
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -51,6 +52,18 @@ def melodies(draw, least=1, most=40, pitches=(55, 80)):
     metre = draw(st.sampled_from([None, "3/4", "6/8", "4/4"]))
     pickup = draw(st.sampled_from([0, 0.5, 1])) if metre else 0
     return melody_of(*zip(*notes), metre=metre, pickup=pickup)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = os.environ.get("MUSICLIB_BROWSER") or shutil.which("chromium")
+    if not program:
+        pytest.skip("needs chromium on PATH, or MUSICLIB_BROWSER")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
 
 
 @pytest.fixture(scope="session")

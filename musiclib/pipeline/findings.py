@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pandas as pd
 from musiclib import parallel
 from musiclib.display.report.page import Page
 from musiclib.display.report.parcels import MOST_NOTES, Occurrences, batches, layers, views_parcel
+from musiclib.io.store.model_file import load
 from musiclib.io.writers.table import FORMULA
 from musiclib.models.discovery.methods import discover
 from musiclib.music.corpus import Corpus
@@ -40,10 +41,10 @@ def engrave_all(pieces: Sequence[Piece]) -> list[str]:
     return parallel.run(views_parcel, jobs, "engraving", light=len(jobs) < 8)
 
 
-def read_tables(folder: Path, stages: Sequence[str]) -> dict[str, pd.DataFrame]:
-    """What `Results` wrote for these stages, by names such as "corpus/metres"."""
+def read_tables(folder: Path) -> dict[str, pd.DataFrame]:
+    """What `Results` wrote for a corpus, by names such as "corpus/metres"."""
     tables = {}
-    for path in (path for stage in stages for path in sorted((folder / stage).glob("*.csv"))):
+    for path in sorted(folder.glob("*/*.csv")):
         as_text = dict.fromkeys(_TEXT, str)
         table = pd.read_csv(path, dtype=as_text, keep_default_na=False, na_values=[""])
         unguarded = table.replace(re.compile(f"^'{FORMULA}"), "", regex=True)
@@ -56,6 +57,19 @@ def motif_rows(motifs: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
     spans = zip(motifs["piece"], motifs["start"], motifs["end"])
     rows = [corpus[id].melody_rows[start : end + 1] for id, start, end in spans]
     return pd.DataFrame({"id": motifs["piece"], "motif": motifs["motif"], "rows": rows})
+
+
+def occurrence_rows(occurrences: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
+    """The same for occurrences by voice and time. Only typed motifs may lie outside the melody."""
+
+    def rows(place: Any) -> np.ndarray:
+        piece = corpus[place.id]
+        own = np.flatnonzero(piece.array["voice"] == place.voice)
+        own = own if place.how == "typed" else piece.melody_rows
+        onsets = piece.array["onset"][own] + 0.01  # the table's times are rounded
+        return own[(onsets >= place.start_time) & (onsets < place.end_time)]
+
+    return occurrences.assign(rows=[rows(place) for place in occurrences.itertuples()])
 
 
 def _shades(evidence: np.ndarray) -> list[int]:
@@ -81,6 +95,20 @@ class Findings:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     relatives: pd.DataFrame | None = None
     motifs: pd.DataFrame | None = None
+
+    @classmethod
+    def of_stages(cls, corpus: Corpus, tables: Mapping[str, pd.DataFrame], model: Path) -> Self:
+        """From `read_tables`, and the folder into which the classifier was saved."""
+        duplicates = tables["corpus/each_piece"][["id", "duplicates"]]
+        evidence, motifs = model / "evidence.musiclib", tables.get("motifs/each_occurrence")
+        return cls(
+            corpus,
+            tables["catalogue/each_piece"].merge(duplicates),
+            tables.get("classify/each_answer"),
+            load(evidence) if evidence.exists() else {},
+            tables.get("relatives/each_pair"),
+            None if motifs is None else occurrence_rows(motifs, corpus),
+        )
 
     def _facts(self) -> pd.DataFrame:
         facts = self.catalogue.set_index("id").loc[[piece.id for piece in self.pieces]]

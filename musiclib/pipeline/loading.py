@@ -13,9 +13,10 @@ from typing import Any
 import yaml
 
 import musiclib as ml
-from musiclib.datasets.named import nottingham_files
+from musiclib.datasets.named import DATASETS, nottingham_files
 from musiclib.datasets.patterns import load_patterns
 from musiclib.io.store.files import write_bytes
+from musiclib.models.motifs.typed import read_fragment
 from musiclib.pipeline.inputs import beside, open_file
 
 
@@ -43,16 +44,30 @@ def _fingerprint(paths: list[Path]) -> str:
 
 def look(folder: str, output: str) -> None:
     """Write a fingerprint of a corpus's own files, which changes when they do."""
-    own = [_asked(folder).get(key) for key in ("path", "labels", "motifs")]
+    own = [_asked(folder).get(key) for key in ("path", "labels", "motifs", "other")]
     paths = [Path(path).expanduser() for path in own if path not in (None, "folder", "rhythm")]
     write_bytes(output, _fingerprint(paths).encode())
     if paths:
         _look_again(folder)
 
 
-def store_corpus(output: str, dataset: str | None = None, path: str = "", **options: Any) -> None:
-    """Read what an entry under ``corpora:`` names."""
-    ml.save_corpus(ml.load_dataset(dataset) if dataset else ml.read(path, **options), output)
+def store_corpus(
+    folder: str,
+    dataset: str | None = None,
+    path: str = "",
+    typed: list[str] | None = None,
+    other: str | None = None,
+    **options: Any,
+) -> None:
+    """Read what an entry under ``corpora:`` names: the corpus, and what is asked about it."""
+    corpus = ml.load_dataset(dataset) if dataset else ml.read(path, **options)
+    ml.save_corpus(corpus, f"{folder}/corpus.parquet")
+    # The motifs are searched for as text. This copy reruns that if they come to be read otherwise.
+    ml.save_corpus(ml.Corpus(map(read_fragment, typed or [])), f"{folder}/asked/typed.parquet")
+    if other:
+        is_named = other in DATASETS and not Path(other).exists()
+        second = ml.load_dataset(other) if is_named else ml.read(other)
+        ml.save_corpus(second, f"{folder}/asked/other.parquet")
 
 
 def read_corpus(folder: str) -> None:

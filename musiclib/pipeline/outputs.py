@@ -3,7 +3,7 @@
 import io
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
@@ -43,7 +43,7 @@ class Results:
         return table.round(digits)
 
     def listing(
-        self, table: pd.DataFrame, name: str, columns: Sequence[str] = (), rows: int = 10
+        self, table: pd.DataFrame, name: str, columns: Iterable[str] = (), rows: int = 10
     ) -> Shown:
         """Write a long table, and show some `columns` of its first `rows`, saying so.
 
@@ -51,13 +51,19 @@ class Results:
         and example become titles that open their pieces.
         """
         flat = self.table(table.reset_index() if any(table.index.names) else table, name)
-        head = flat[list(columns or flat)].head(rows)
+        head = flat.rename_axis(columns=None)[list(columns) or list(flat)].head(rows)
         more = f"The first {rows} of {len(flat):,} rows." if len(flat) > rows else ""
-        place = {"table": f"{Path(self.stage).name}/{name}", "columns": json.dumps(list(head))}
+        place = {"table": f"{Path(self.stage).name}/{name}", "columns": json.dumps([*map(str, head)])}
         attributes = "".join(f' data-{key}="{escape(value)}"' for key, value in place.items())
         html = f"{head.to_html(index=False, border=0, na_rep='')}<p>{more}</p>"
         html = f'<div class="{NO_MATHS}"{attributes} data-rows="{rows}">{html}</div>'
         return Shown(html, f"{head.to_string(index=False, na_rep='')}\n{more}".rstrip())
+
+    def map(self, places: pd.DataFrame) -> Shown:
+        """Write each piece's id, x and y, from which a report draws a map that opens the pieces."""
+        self.table(places, "each_place")
+        table = escape(f"{Path(self.stage).name}/each_place")
+        return Shown(f'<div data-table="{table}" data-map></div>', "(a map, in the report)")
 
     def headline(self, table: pd.DataFrame, name: str) -> None:
         """Write a replication's main table, at the top of the tables' folder."""

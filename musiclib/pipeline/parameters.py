@@ -23,18 +23,25 @@ def corpus_stages(
     settings: dict[str, Any], name: str, entry: dict[str, Any], reports: str = "reports"
 ) -> dict[str, dict[str, Any]]:
     """The parameters of each stage that runs for a corpus."""
-    source = f"data/corpora/{name}/corpus.parquet"
+    data = f"data/corpora/{name}"
+    source, views = f"{data}/corpus.parquet", f"{data}/views.json"
     stages = {"read": {key: value for key, value in entry.items() if key != "classes"}}
-    stages["read"]["output"] = source
+    stages["read"]["folder"] = data
     for section in SECTIONS:
         shared = {"source": source, "name": name, "reports": reports}
         stages[section] = settings.get(section, {}) | shared
         if section != "motifs":
             stages[section]["classes"] = entry.get("classes")
-    stages["classify"]["model_folder"] = f"data/corpora/{name}/model"
+    stages["classify"]["model_folder"] = f"{data}/model"
+    stages["motifs"]["typed"] = entry.get("typed")
+    stages["relatives"]["other"] = entry.get("other") and f"{data}/asked/other.parquet"
+    stages["engrave"] = {"source": source, "views_path": views}
     stages["report"] = {
+        "data": data,
+        "tables": f"{reports}/tables/{name}",
         "folder": f"{reports}/notebooks/{name}",
-        "sections": [SECTIONS[section] for section in settings["report"]["sections"]],
+        "sections": dict(SECTIONS[section] for section in settings["report"]["sections"]),
+        "classes": entry.get("classes"),
         "name": name,
         "page_path": f"reports/html/{name}.html",
     }

@@ -24,7 +24,8 @@ from musiclib.pipeline.parameters import corpus_stages
 from musiclib.pipeline.settings import SECTIONS, Name, check_corpus, is_taken, read_settings
 
 _TOUR = ("ryans", "choral")
-_LONGEST_FIRST = ("classify", "relatives", "compose")
+_VARIABLES = ("labels", "motifs", "typed", "other")
+_LONGEST_FIRST = ("classify", "engrave", "relatives", "compose")
 
 
 class _Kernels:
@@ -52,17 +53,16 @@ class _Kernels:
             raise
         finally:
             self.idle.put(kernel)
-        print(f"{parameters['name']}: {notebook} is done", flush=True)
+        print(f"{Path(folder).name}: {notebook} is done", flush=True)
 
 
 def _make(settings: dict[str, Any], corpora: dict[str, Any], reports: str) -> None:
     plans = [corpus_stages(settings, name, entry, reports) for name, entry in corpora.items()]
-    order = dict.fromkeys([*_LONGEST_FIRST, *SECTIONS])
+    notebooks = {"engrave": "18_engraving"} | {stage: own for stage, (own, _) in SECTIONS.items()}
     jobs = [
-        (SECTIONS[section], plan["report"]["folder"], plan[section])
-        for sections in (_LONGEST_FIRST[:2], list(order)[2:])
+        (notebooks[stage], plan["report"]["folder"], plan[stage])
+        for stage in dict.fromkeys([*_LONGEST_FIRST, *notebooks])
         for plan in plans
-        for section in sections
     ]
     kernels = _Kernels(min(joblib.cpu_count(), 3))
     pool = ThreadPoolExecutor(len(kernels.all))
@@ -91,7 +91,7 @@ def tour() -> None:
 
 def report() -> None:
     """Report on a user's folder. The Makefile hands over its variables as ``REPORT_…``."""
-    given = {key: os.environ.get(f"REPORT_{key.upper()}") for key in ("labels", "motifs")}
+    given = {key: os.environ.get(f"REPORT_{key.upper()}") for key in _VARIABLES}
     path, name = os.environ.get("REPORT_CORPUS"), os.environ.get("REPORT_NAME")
     if not path:
         raise InputError('say where your music is, as in: make report CORPUS="my tunes"')
@@ -99,6 +99,8 @@ def report() -> None:
         stem = Path(os.path.abspath(os.path.expanduser(path))).stem
         name = re.sub(r"[^\w-]+", "-", stem).strip("-") or "mine"
         name = f"my-{name}" if is_taken(name) else name
-    entry = {"path": path} | {key: value for key, value in given.items() if value}
+    entry: dict[str, Any] = {"path": path} | {key: value for key, value in given.items() if value}
+    if typed := given["typed"]:
+        entry["typed"] = [motif.strip() for motif in typed.split(";") if motif.strip()]
     check_corpus(check(name, Name, "NAME"), entry)
     _make(read_settings(), {name: entry}, "reports")

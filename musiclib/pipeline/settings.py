@@ -17,19 +17,21 @@ from musiclib.models.discovery.methods import METHODS
 from musiclib.music.errors import InputError
 from musiclib.pipeline.checking import Entries, Settings, check
 
-# The stages that run for every corpus, and their notebooks.
+# The stages that run for every corpus: their notebooks, and their names in the report's contents.
 SECTIONS = {
-    "corpus": "10_corpus",
-    "classify": "11_classify",
-    "relatives": "12_relatives",
-    "distinctive": "13_distinctive",
-    "motifs": "14_motifs",
-    "compose": "15_compose",
+    "corpus": ("10_corpus", "Collection"),
+    "catalogue": ("17_catalogue", "Keys and forms"),
+    "classify": ("11_classify", "Classes"),
+    "relatives": ("12_relatives", "Relatives"),
+    "distinctive": ("13_distinctive", "Hallmarks"),
+    "motifs": ("14_motifs", "Motifs"),
+    "compose": ("15_compose", "New tunes"),
 }
 PUBLISHED = ("ryans", "nottingham", "essen", "choral")  # the corpora whose results are in git
 DATASET = tuple(DATASETS)
 _ANNOTATED = ("jkupdd", "bps-motif")
 Folds = Annotated[int, Field(ge=2)]
+Pair = Annotated[list[str], Field(min_length=2, max_length=2)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -53,6 +55,8 @@ _CORPUS = {
     "labels": str | None,
     "motifs": str | None,
     "classes": list[str] | None,
+    "typed": list[str] | None,
+    "other": str | None,
     "repeats": bool,
     "voice": Annotated[int | str | None, Field(union_mode="left_to_right")],
 }
@@ -96,6 +100,7 @@ EXPERIMENTS: dict[str, dict[str, Any]] = {
     "search_scores": {
         "source": DATASET,
         "collections": [DATASET],
+        "sources": [DATASET],
         "queries": Count,
         "fragment": str,
         "seed": Seed,
@@ -115,9 +120,50 @@ EXPERIMENTS: dict[str, dict[str, Any]] = {
         "n_folds": Folds,
         "seed": Seed,
     },
+    "tonic": {
+        "sources": [DATASET],
+        "shares": [PositiveFloat],
+        "collections": [DATASET],
+        "most": Count | None,
+        "steps": Count,
+        "n_folds": Folds,
+        "seed": Seed,
+    },
+    "relatives_training": {
+        "source": DATASET,
+        "collections": [DATASET],
+        "pairs": Count,
+        "archive_sizes": [Count],
+        "draws": Count,
+        "seed": Seed,
+    },
+    "textures": {
+        "sources": [DATASET],
+        "unseen": [DATASET],
+        "classes": Entries(DATASET, [str]),
+        "most": Count | None,
+        "n_folds": Folds,
+        "source": DATASET,
+        "pair": Pair,
+        "peer_pieces": Entries(DATASET, Count),
+        "seed": Seed,
+    },
+    "robustness": {
+        "source": DATASET,
+        "songs": [DATASET],
+        "sources": [DATASET],
+        **dict.fromkeys(["most", "strangers", "shuffles"], Count),
+        "n_folds": Folds,
+        "seed": Seed,
+    },
+    "composed_tunes": {
+        "tasks": Entries(DATASET, [str]),
+        "tunes_per_class": Count,
+        "seed": Seed,
+    },
     "duarte": {
         "source": DATASET,
-        "pairs": [Annotated[list[str], Field(min_length=2, max_length=2)]],
+        "pairs": [Pair],
         "n_composers": Count,
         "lstm": _of(ml.LSTMComposer),
         "seed": Seed,
@@ -157,7 +203,7 @@ def check_corpus(name: str, entry: dict[str, Any]) -> None:
     """Refuse an entry under ``corpora:`` whose settings do not go together."""
     if ("path" in entry) == ("dataset" in entry):
         raise InputError(f"the corpus {name} needs either a path: or a dataset:")
-    if "dataset" in entry and (unused := sorted(set(entry) - {"dataset", "classes"})):
+    if "dataset" in entry and (unused := sorted(set(entry) - {"dataset", "classes", "typed", "other"})):
         raise InputError(f"corpora.{name}.{unused[0]} needs a path:, since a dataset has its own")
     if is_taken(name) and entry.get("dataset") != name:
         raise InputError(f"the name {name} is taken by musiclib's own results; choose another")

@@ -7,7 +7,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
+from IPython.utils.capture import capture_output
+
+from musiclib.io.store.corpus_file import save_corpus
 from musiclib.pipeline.code import NOTEBOOKS
+from musiclib.pipeline.inputs import open_corpus
 
 
 def run_code(notebook: str, **parameters: Any) -> None:
@@ -20,10 +25,26 @@ def run_code(notebook: str, **parameters: Any) -> None:
             names |= parameters
 
 
+def _scratch() -> Path:
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    return Path(folder)
+
+
 def earlier_output(folder: str | None, notebook: str) -> Path:
     """The folder that an earlier stage wrote; without one, that of its notebook's small trial."""
     if not folder:
-        folder = tempfile.mkdtemp()
-        atexit.register(shutil.rmtree, folder)
-        run_code(notebook, output=folder)
+        run_code(notebook, output=(folder := str(_scratch())))
     return Path(folder)
+
+
+def report_inputs() -> tuple[Path, Path]:
+    """The folders of data and of tables for a report on a few bundled songs."""
+    folder = _scratch()
+    save_corpus(open_corpus("variants")[::4], source := str(folder / "corpus.parquet"))
+    with capture_output():
+        for notebook in ("10_corpus", "17_catalogue"):
+            run_code(notebook, source=source, reports=folder)
+        run_code("18_engraving", source=source, views_path=folder / "views.json")
+        plt.close("all")
+    return folder, folder / "tables/trial"

@@ -6,7 +6,7 @@ under a heading is left out if its code shows nothing, and so is a notebook with
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -84,16 +84,15 @@ def _parts(notebook: Path) -> Iterator[_Part]:
     yield from [part] if part else []
 
 
-def sections(notebooks: Sequence[Path]) -> list[Section]:
-    """A summary of the notebooks' findings, a section for each notebook, and their methods."""
+def sections(notebooks: Mapping[Path, str]) -> list[Section]:
+    """A summary of the notebooks' findings, a section for each under its heading, and methods."""
     found, summary, methods = [], "", ""
-    for notebook in notebooks:
+    for notebook, heading in notebooks.items():
         first, *others = _parts(notebook)
         parts = [first, *(part for part in others if part.has_results)]
         if not any(part.has_results for part in parts):
             continue
-        name = notebook.stem.partition("_")[2]
-        heading = json.loads(notebook.read_bytes())["metadata"].get("title", first.heading)
+        name = heading.lower().replace(" ", "-")
         found.append(Section(name, heading, "".join(part.html for part in parts)))
         if findings := re.findall('<p class="finding[^>]*>(.*?)</p>', found[-1].html, re.S):
             link = f'<a href="#view={name}">{escape(heading)}</a>'

@@ -72,7 +72,8 @@ function colouring(view, player) {
   return [html("div", { class: "row" }, "Colour the notes by", buttons), legend];
 }
 
-function aspects({ aspects, winner, rival }) {
+function aspects({ winner, rival, ...view }) {
+  const aspects = Object.entries(view.aspects);
   const strongest = Math.max(...aspects.map(([, weight]) => Math.abs(weight)));
   const side = (sign, name) => {
     const own = aspects.filter(([, weight]) => sign * weight > strongest / 10).sort((a, b) =>
