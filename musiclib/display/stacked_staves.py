@@ -5,6 +5,7 @@ verovio's Leipzig font. Lengths are in that font's units.
 """
 
 import textwrap
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from html import escape
 from importlib.resources import files
@@ -14,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from musiclib.display.style import PALETTE
+from musiclib.display.text import NO_MATHS, Shown, title_link
 from musiclib.music import bars, harmony
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
@@ -22,6 +24,7 @@ STABLE, VARYING = PALETTE[0], PALETTE[4]
 _SPACE, _HEAD, _COLUMN, _STAFF = 250, 314, 960, 2500  # between lines, across notes, between staves
 _LETTER, _FONT = 290, 520  # of text
 _PIXEL = 36
+_NARROW = 10  # columns that fit a phone
 _MIDDLE = 66  # the staff position of the treble staff's middle line
 _CLEF, _DOT, _WHOLE, _HALF, _BLACK = "E050", "E1E7", "E0A2", "E0A3", "E0A4"  # as SMuFL numbers them
 _FLAGS, _DIGITS = 0xE240, 0xE080
@@ -138,8 +141,9 @@ def stacked_staves(pieces: Sequence[Piece], table: pd.DataFrame, sharps: int, co
     names = [textwrap.shorten(piece.title, 30, placeholder="…") for piece in pieces]
     if len(set(names) - {"", "…"}) < len(names):
         names = [piece.id if len(piece.id) <= 30 else f"…{piece.id[-29:]}" for piece in pieces]
+    is_narrow = columns <= _NARROW  # the names then stand above the staves
     columns = -(-total // -(-total // columns))  # systems of equal length
-    left = _LETTER * max(map(len, names)) + 600
+    left = 100 if is_narrow else _LETTER * max(map(len, names)) + 600
     first = left + 2300 + abs(sharps) * 220
     stable = np.unique(table["column"][table["stable"]])
     drawing, top, right = _Drawing(), 0.0, first + columns * _COLUMN - 150
@@ -149,7 +153,10 @@ def stacked_staves(pieces: Sequence[Piece], table: pd.DataFrame, sharps: int, co
             drawing.box(x, top + 300, _COLUMN, len(staves) * _STAFF - 200, "#E9F2F9")
         for at, (piece, name, notes) in enumerate(zip(pieces, names, staves)):
             middle = top + 200 + (at + 0.5) * _STAFF
-            drawing.text(name, left - 300, middle + _FONT / 3)
+            if not is_narrow:
+                drawing.text(name, left - 300, middle + _FONT / 3)
+            elif not start:
+                drawing.text(name, left + 900, middle - 4 * _SPACE, anchor="start")
             for line in range(-2, 3):
                 drawing.box(left, middle + line * _SPACE - 9, right - left, 18, "#555555")
             _opening(drawing, left, middle, sharps, None if start else piece.metre)
@@ -166,3 +173,18 @@ def stacked_staves(pieces: Sequence[Piece], table: pd.DataFrame, sharps: int, co
     drawing.text("stable notes (shaded columns)", left, top - 300, STABLE, "start")
     drawing.text("varying notes", left + 7500, top - 300, VARYING, "start")
     return drawing.svg(max(right, left + 11000) + 300, top + 200)
+
+
+def family_figure(alignment: Any, caption: str) -> Shown:
+    """A `FamilyAlignment` for a report: its lines fit the screen, and its titles open the pieces."""
+    narrow, wide = (
+        "data:image/svg+xml;base64," + b64encode(alignment.to_svg(columns=count).encode()).decode()
+        for count in (_NARROW, 24)
+    )
+    titles = "; ".join(map(title_link, alignment.pieces))
+    html = (
+        f'<p class="{NO_MATHS}">{escape(caption)}: {titles}.</p><picture>'
+        f'<source media="(max-width: 800px)" srcset="{narrow}">'
+        f'<img alt="Stacked staves" style="max-width:100%" src="{wide}"></picture>'
+    )
+    return Shown(html, caption)

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from html import escape
 
+from musiclib.music.piece import Piece
+
 NO_MATHS = "tex2jax_ignore mathjax_ignore"  # classes that keep JupyterLab from reading $ as maths
 
 
@@ -27,6 +29,11 @@ class Shown:
 def say(text: str, kind: str = "remark") -> Shown:
     """A sentence for the reader, in which users' text stays text."""
     return Shown(f'<p class="{kind} {NO_MATHS}">{escape(text)}</p>', text)
+
+
+def title_link(piece: Piece) -> str:
+    """A piece's title as HTML, which in a report opens the piece."""
+    return f'<b data-piece="{escape(piece.id)}">{escape(piece.title or piece.id)}</b>'
 
 
 def finding(text: str) -> Shown:

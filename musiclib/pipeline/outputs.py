@@ -53,7 +53,10 @@ class Results:
         flat = self.table(table.reset_index() if any(table.index.names) else table, name)
         head = flat.rename_axis(columns=None)[list(columns) or list(flat)].head(rows)
         more = f"The first {rows} of {len(flat):,} rows." if len(flat) > rows else ""
-        place = {"table": f"{Path(self.stage).name}/{name}", "columns": json.dumps([*map(str, head)])}
+        place = {
+            "table": f"{Path(self.stage).name}/{name}",
+            "columns": json.dumps([*map(str, head)]),
+        }
         attributes = "".join(f' data-{key}="{escape(value)}"' for key, value in place.items())
         html = f"{head.to_html(index=False, border=0, na_rep='')}<p>{more}</p>"
         html = f'<div class="{NO_MATHS}"{attributes} data-rows="{rows}">{html}</div>'

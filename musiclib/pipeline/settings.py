@@ -203,7 +203,9 @@ def check_corpus(name: str, entry: dict[str, Any]) -> None:
     """Refuse an entry under ``corpora:`` whose settings do not go together."""
     if ("path" in entry) == ("dataset" in entry):
         raise InputError(f"the corpus {name} needs either a path: or a dataset:")
-    if "dataset" in entry and (unused := sorted(set(entry) - {"dataset", "classes", "typed", "other"})):
+    if "dataset" in entry and (
+        unused := sorted(set(entry) - {"dataset", "classes", "typed", "other"})
+    ):
         raise InputError(f"corpora.{name}.{unused[0]} needs a path:, since a dataset has its own")
     if is_taken(name) and entry.get("dataset") != name:
         raise InputError(f"the name {name} is taken by musiclib's own results; choose another")

@@ -28,7 +28,9 @@ def folder(tmp_path_factory, dances):
     for number, piece in enumerate([*dances[:57], dances[0].transpose(2)]):
         piece.write(folder / f"{number:03}.abc")
     (folder / "=air & 1.abc").write_text(AIR, "utf-8")
-    (folder / "nasty.abc").write_text(f"X:1\nT:{NASTY}\nR:{NASTY}\nK:C\nCDE\nw:<b>a</b> <>1", "utf-8")
+    (folder / "nasty.abc").write_text(
+        f"X:1\nT:{NASTY}\nR:{NASTY}\nK:C\nCDE\nw:<b>a</b> <>1", "utf-8"
+    )
     return folder
 
 
@@ -169,7 +171,9 @@ def test_a_notebooks_tables_notation_and_map_lead_to_their_pieces(visit, report)
     assert not {"Void", "Nothing here"} & {*page.locator("nav a, h2").all_inner_texts()}
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the whole table").click()
-    assert pd.read_csv(download.value.path(), dtype=str).id[:58].tolist() == [*report.pieces.id[:58]]
+    assert pd.read_csv(download.value.path(), dtype=str).id[:58].tolist() == [
+        *report.pieces.id[:58]
+    ]
     for opener, title in [("tbody a", titles[0]), (".player a", titles[1])]:
         page.locator(opener).first.click()
         expect(page.locator("h1")).to_have_text(title)
