@@ -19,7 +19,7 @@ _LAYOUT = {"pageWidth": 2500, "pageHeight": 60000, "scale": 36}
 _UNUSED = re.compile(r'(<g) id="[^"]*"(?= class=)')  # names that nothing refers to
 
 
-def _stacked(pages: list[str]) -> str:
+def stacked(pages: list[str]) -> str:
     """Pages of SVG as one picture."""
     width = top = 0
     placed = []
@@ -43,7 +43,7 @@ def engrave(piece: Piece, note_colours: Mapping[int, str] | None = None) -> str:
     score = musicxml.dumps(opening(piece, MOST_NOTES), note_colours, legible=True)
     toolkit.loadData(score.decode())
     pages = [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
-    return _UNUSED.sub(r"\1", _stacked(pages))
+    return _UNUSED.sub(r"\1", stacked(pages))
 
 
 def _figure(piece: Piece, note_colours: Mapping[int, str], extra: str) -> str:

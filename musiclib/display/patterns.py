@@ -13,7 +13,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, fromstring, tostring
 
 from musiclib.display.engraver import engraver
-from musiclib.display.notation import MOST_NOTES, _stacked
+from musiclib.display.notation import MOST_NOTES, stacked
 from musiclib.display.style import PALETTE
 from musiclib.display.text import Shown
 from musiclib.io.writers import musicxml
@@ -111,7 +111,7 @@ def marked_svg(patterns: Patterns) -> str:
     """The marked score, engraved."""
     toolkit = engraver(**_LAYOUT)
     toolkit.loadData(marked_musicxml(patterns))
-    return _stacked([toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())])
+    return stacked([toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())])
 
 
 def _legend(patterns: Patterns) -> Iterator[str]:

@@ -24,7 +24,7 @@ STABLE, VARYING = PALETTE[0], PALETTE[4]
 _SPACE, _HEAD, _COLUMN, _STAFF = 250, 314, 960, 2500  # between lines, across notes, between staves
 _LETTER, _FONT = 290, 520  # of text
 _PIXEL = 36
-_NARROW = 10  # columns that fit a phone
+_NARROW = 11  # columns that fit a phone
 _MIDDLE = 66  # the staff position of the treble staff's middle line
 _CLEF, _DOT, _WHOLE, _HALF, _BLACK = "E050", "E1E7", "E0A2", "E0A3", "E0A4"  # as SMuFL numbers them
 _FLAGS, _DIGITS = 0xE240, 0xE080
@@ -176,10 +176,10 @@ def stacked_staves(pieces: Sequence[Piece], table: pd.DataFrame, sharps: int, co
 
 
 def family_figure(alignment: Any, caption: str) -> Shown:
-    """A `FamilyAlignment` for a report: its lines fit the screen, and its titles open the pieces."""
+    """A `FamilyAlignment` for a report: it fits the screen, and its titles open the pieces."""
     narrow, wide = (
         "data:image/svg+xml;base64," + b64encode(alignment.to_svg(columns=count).encode()).decode()
-        for count in (_NARROW, 24)
+        for count in (_NARROW, 28)
     )
     titles = "; ".join(map(title_link, alignment.pieces))
     html = (

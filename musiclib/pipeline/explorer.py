@@ -136,7 +136,7 @@ class Explorer:
             pieces,
             ml.catalogue(pieces).join(self.duplicates.rename("duplicates"), on="id"),
             self.answers,
-            self.exam.evidence() if self.exam else {},
+            self.exam.said.evidence if self.exam else {},
             relatives,
             motif_rows(motifs, self.corpus),
         )

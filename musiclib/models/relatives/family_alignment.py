@@ -12,7 +12,6 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 
-from musiclib.io.store.files import write_bytes
 from musiclib.models.relatives.alignment import (
     DOWNBEAT,
     LENGTH,
@@ -67,6 +66,8 @@ class FamilyAlignment:
 
     def write(self, path: str | PathLike[str], *, columns: int = 48) -> None:
         """Write `to_svg` to a file."""
+        from musiclib.io.store.files import write_bytes
+
         if not str(path).lower().endswith(".svg"):
             raise InputError(f"{path}: an alignment is written as .svg; `table` has its notes")
         write_bytes(path, self.to_svg(columns=columns).encode())
