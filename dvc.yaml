@@ -114,17 +114,17 @@ stages:
     do:
       cmd: >-
         mkdir -p reports/notebooks/${key} &&
-        papermill --log-level ERROR notebooks/17_catalogue.ipynb reports/notebooks/${key}/17_catalogue.ipynb
+        papermill --log-level ERROR notebooks/11_catalogue.ipynb reports/notebooks/${key}/11_catalogue.ipynb
         -f data/parameters/corpora/${key}/catalogue.yaml
       deps:
-        - notebooks/17_catalogue.ipynb
+        - notebooks/11_catalogue.ipynb
         - data/parameters/corpora/${key}/catalogue.yaml
         - data/corpora/${key}/corpus.parquet
         - data/code/core.txt
         - data/code/showing.txt
         - musiclib/models/analysis
       outs:
-        - reports/notebooks/${key}/17_catalogue.ipynb: {cache: false, persist: true}
+        - reports/notebooks/${key}/11_catalogue.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/catalogue: {cache: false, persist: true}
         - reports/figures/${key}/catalogue: {cache: false, persist: true}
       metrics:
@@ -135,11 +135,11 @@ stages:
     do:
       cmd: >-
         mkdir -p reports/notebooks/${key} &&
-        papermill --log-level ERROR notebooks/11_classify.ipynb reports/notebooks/${key}/11_classify.ipynb
+        papermill --log-level ERROR notebooks/12_classify.ipynb reports/notebooks/${key}/12_classify.ipynb
         -f data/parameters/corpora/${key}/classify.yaml
       params: [classify]
       deps:
-        - notebooks/11_classify.ipynb
+        - notebooks/12_classify.ipynb
         - data/parameters/corpora/${key}/classify.yaml
         - data/corpora/${key}/corpus.parquet
         - data/code/core.txt
@@ -148,7 +148,7 @@ stages:
         - musiclib/models/composing
       outs:
         - data/corpora/${key}/model: {cache: false, persist: true}
-        - reports/notebooks/${key}/11_classify.ipynb: {cache: false, persist: true}
+        - reports/notebooks/${key}/12_classify.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/classify: {cache: false, persist: true}
         - reports/figures/${key}/classify: {cache: false, persist: true}
       metrics:
@@ -159,11 +159,11 @@ stages:
     do:
       cmd: >-
         mkdir -p reports/notebooks/${key} &&
-        papermill --log-level ERROR notebooks/12_relatives.ipynb reports/notebooks/${key}/12_relatives.ipynb
+        papermill --log-level ERROR notebooks/13_relatives.ipynb reports/notebooks/${key}/13_relatives.ipynb
         -f data/parameters/corpora/${key}/relatives.yaml
       params: [relatives]
       deps:
-        - notebooks/12_relatives.ipynb
+        - notebooks/13_relatives.ipynb
         - data/parameters/corpora/${key}/relatives.yaml
         - data/corpora/${key}/asked
         - musiclib/models/motifs
@@ -173,7 +173,7 @@ stages:
         - musiclib/models/relatives
         - musiclib/models/style
       outs:
-        - reports/notebooks/${key}/12_relatives.ipynb: {cache: false, persist: true}
+        - reports/notebooks/${key}/13_relatives.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/relatives: {cache: false, persist: true}
         - reports/figures/${key}/relatives: {cache: false, persist: true}
       metrics:
@@ -184,18 +184,18 @@ stages:
     do:
       cmd: >-
         mkdir -p reports/notebooks/${key} &&
-        papermill --log-level ERROR notebooks/13_distinctive.ipynb reports/notebooks/${key}/13_distinctive.ipynb
+        papermill --log-level ERROR notebooks/14_distinctive.ipynb reports/notebooks/${key}/14_distinctive.ipynb
         -f data/parameters/corpora/${key}/distinctive.yaml
       params: [distinctive]
       deps:
-        - notebooks/13_distinctive.ipynb
+        - notebooks/14_distinctive.ipynb
         - data/parameters/corpora/${key}/distinctive.yaml
         - data/corpora/${key}/corpus.parquet
         - data/code/core.txt
         - data/code/showing.txt
         - musiclib/models/discovery
       outs:
-        - reports/notebooks/${key}/13_distinctive.ipynb: {cache: false, persist: true}
+        - reports/notebooks/${key}/14_distinctive.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/distinctive: {cache: false, persist: true}
         - reports/figures/${key}/distinctive: {cache: false, persist: true}
       metrics:
@@ -206,10 +206,10 @@ stages:
     do:
       cmd: >-
         mkdir -p reports/notebooks/${key} &&
-        papermill --log-level ERROR notebooks/14_motifs.ipynb reports/notebooks/${key}/14_motifs.ipynb
+        papermill --log-level ERROR notebooks/15_motifs.ipynb reports/notebooks/${key}/15_motifs.ipynb
         -f data/parameters/corpora/${key}/motifs.yaml
       deps:
-        - notebooks/14_motifs.ipynb
+        - notebooks/15_motifs.ipynb
         - data/parameters/corpora/${key}/motifs.yaml
         - data/corpora/${key}/asked
         - data/corpora/${key}/corpus.parquet
@@ -219,7 +219,7 @@ stages:
         - musiclib/models/relatives
         - musiclib/models/style
       outs:
-        - reports/notebooks/${key}/14_motifs.ipynb: {cache: false, persist: true}
+        - reports/notebooks/${key}/15_motifs.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/motifs: {cache: false, persist: true}
         - reports/figures/${key}/motifs: {cache: false, persist: true}
       metrics:
@@ -230,11 +230,11 @@ stages:
     do:
       cmd: >-
         mkdir -p reports/notebooks/${key} &&
-        papermill --log-level ERROR notebooks/15_compose.ipynb reports/notebooks/${key}/15_compose.ipynb
+        papermill --log-level ERROR notebooks/16_compose.ipynb reports/notebooks/${key}/16_compose.ipynb
         -f data/parameters/corpora/${key}/compose.yaml
       params: [compose]
       deps:
-        - notebooks/15_compose.ipynb
+        - notebooks/16_compose.ipynb
         - data/parameters/corpora/${key}/compose.yaml
         - data/corpora/${key}/corpus.parquet
         - data/code/core.txt
@@ -242,7 +242,7 @@ stages:
         - musiclib/models/style
         - musiclib/models/composing
       outs:
-        - reports/notebooks/${key}/15_compose.ipynb: {cache: false, persist: true}
+        - reports/notebooks/${key}/16_compose.ipynb: {cache: false, persist: true}
         - reports/tables/${key}/compose: {cache: false, persist: true}
         - reports/figures/${key}/compose: {cache: false, persist: true}
       metrics:
@@ -285,12 +285,12 @@ stages:
         - musiclib/pipeline/findings.py
         - musiclib/models/discovery
         - reports/notebooks/${key}/10_corpus.ipynb
-        - reports/notebooks/${key}/17_catalogue.ipynb
-        - reports/notebooks/${key}/11_classify.ipynb
-        - reports/notebooks/${key}/12_relatives.ipynb
-        - reports/notebooks/${key}/13_distinctive.ipynb
-        - reports/notebooks/${key}/14_motifs.ipynb
-        - reports/notebooks/${key}/15_compose.ipynb
+        - reports/notebooks/${key}/11_catalogue.ipynb
+        - reports/notebooks/${key}/12_classify.ipynb
+        - reports/notebooks/${key}/13_relatives.ipynb
+        - reports/notebooks/${key}/14_distinctive.ipynb
+        - reports/notebooks/${key}/15_motifs.ipynb
+        - reports/notebooks/${key}/16_compose.ipynb
         - data/code/core.txt
         - data/code/showing.txt
       outs:
@@ -329,19 +329,19 @@ stages:
   discover:
     cmd: >-
       mkdir -p reports/notebooks &&
-      papermill --log-level ERROR notebooks/16_discover.ipynb reports/notebooks/16_discover.ipynb
+      papermill --log-level ERROR notebooks/17_discover.ipynb reports/notebooks/17_discover.ipynb
       -f data/parameters/discover.yaml
       -r reports reports
     params: [discover]
     deps:
-      - notebooks/16_discover.ipynb
+      - notebooks/17_discover.ipynb
       - data/parameters/discover.yaml
       - data/inputs/discover
       - data/code/core.txt
       - data/code/showing.txt
       - musiclib/models/discovery
     outs:
-      - reports/notebooks/16_discover.ipynb: {cache: false, persist: true}
+      - reports/notebooks/17_discover.ipynb: {cache: false, persist: true}
       - reports/tables/discover: {cache: false, persist: true}
       - reports/figures/discover: {cache: false, persist: true}
     metrics:
@@ -350,12 +350,12 @@ stages:
   note_composer_training:
     cmd: >-
       mkdir -p reports/notebooks &&
-      papermill --log-level ERROR notebooks/20_note_composer_training.ipynb reports/notebooks/20_note_composer_training.ipynb
+      papermill --log-level ERROR notebooks/20a_note_composer_training.ipynb reports/notebooks/20a_note_composer_training.ipynb
       -f data/parameters/note_composer.yaml
       -r output data/trained/note_composer
     params: [note_composer]
     deps:
-      - notebooks/20_note_composer_training.ipynb
+      - notebooks/20a_note_composer_training.ipynb
       - data/parameters/note_composer.yaml
       - data/inputs/note_composer
       - data/code/core.txt
@@ -365,21 +365,21 @@ stages:
       - musiclib/models/composing
     outs:
       - data/trained/note_composer: {cache: false}
-      - reports/notebooks/20_note_composer_training.ipynb: {cache: false, persist: true}
+      - reports/notebooks/20a_note_composer_training.ipynb: {cache: false, persist: true}
 
   note_composer:
     cmd: >-
       mkdir -p reports/notebooks &&
-      papermill --log-level ERROR notebooks/21_note_composer.ipynb reports/notebooks/21_note_composer.ipynb
+      papermill --log-level ERROR notebooks/20b_note_composer.ipynb reports/notebooks/20b_note_composer.ipynb
       -r trained data/trained/note_composer
       -r reports reports
     deps:
-      - notebooks/21_note_composer.ipynb
+      - notebooks/20b_note_composer.ipynb
       - data/trained/note_composer
       - data/code/core.txt
       - data/code/showing.txt
     outs:
-      - reports/notebooks/21_note_composer.ipynb: {cache: false, persist: true}
+      - reports/notebooks/20b_note_composer.ipynb: {cache: false, persist: true}
       - reports/tables/note_composer: {cache: false, persist: true}
       - reports/figures/note_composer: {cache: false, persist: true}
     metrics:
@@ -411,12 +411,12 @@ stages:
   search_scores:
     cmd: >-
       mkdir -p reports/notebooks &&
-      papermill --log-level ERROR notebooks/23_search_scores.ipynb reports/notebooks/23_search_scores.ipynb
+      papermill --log-level ERROR notebooks/23b_search_scores.ipynb reports/notebooks/23b_search_scores.ipynb
       -f data/parameters/search_scores.yaml
       -r reports reports
     params: [search_scores]
     deps:
-      - notebooks/23_search_scores.ipynb
+      - notebooks/23b_search_scores.ipynb
       - data/parameters/search_scores.yaml
       - data/inputs/search_scores
       - musiclib/models/motifs
@@ -425,7 +425,7 @@ stages:
       - musiclib/models/relatives
       - musiclib/models/style
     outs:
-      - reports/notebooks/23_search_scores.ipynb: {cache: false, persist: true}
+      - reports/notebooks/23b_search_scores.ipynb: {cache: false, persist: true}
       - reports/tables/search_scores: {cache: false, persist: true}
       - reports/figures/search_scores: {cache: false, persist: true}
     metrics:
@@ -523,12 +523,12 @@ stages:
   relatives_training:
     cmd: >-
       mkdir -p reports/notebooks &&
-      papermill --log-level ERROR notebooks/29_relatives_training.ipynb reports/notebooks/29_relatives_training.ipynb
+      papermill --log-level ERROR notebooks/23a_relatives_training.ipynb reports/notebooks/23a_relatives_training.ipynb
       -f data/parameters/relatives_training.yaml
       -r output data/trained/relatives
     params: [relatives_training]
     deps:
-      - notebooks/29_relatives_training.ipynb
+      - notebooks/23a_relatives_training.ipynb
       - data/parameters/relatives_training.yaml
       - data/inputs/relatives_training
       - data/code/core.txt
@@ -538,7 +538,7 @@ stages:
       - musiclib/models/style
     outs:
       - data/trained/relatives: {cache: false}
-      - reports/notebooks/29_relatives_training.ipynb: {cache: false, persist: true}
+      - reports/notebooks/23a_relatives_training.ipynb: {cache: false, persist: true}
 
   textures:
     cmd: >-
@@ -551,6 +551,7 @@ stages:
       - notebooks/27_textures.ipynb
       - data/parameters/textures.yaml
       - data/inputs/textures
+      - data/code/reading.txt # it times the reading
       - data/code/core.txt
       - data/code/showing.txt
       - musiclib/models/style

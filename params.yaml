@@ -23,7 +23,7 @@ corpora:
     dataset: choral
 
 classify:
-  n_folds: 5
+  n_folds: 3
   curve_sizes: [5, 20, 80]
   seed: 0
 
@@ -133,9 +133,13 @@ relatives_training:
   seed: 0
 
 textures:
-  sources: [pianist8, emopia, quartets, josquin-larue]
+  sources: [pianist8, emopia, quartets, josquin-larue, ryans, nottingham, essen]
   unseen: [oneills]
-  classes: {oneills: [reel, hornpipe, jig, slipjig]}
+  classes:
+    ryans: [reel, hornpipe, jig, strathspey, clog]
+    nottingham: [reels, jigs, hpps, waltzes]
+    essen: [han, lux, lot, kinder, altdeu, irl]
+    oneills: [reel, hornpipe, jig, slipjig]
   most: null
   n_folds: 5
   source: quartets

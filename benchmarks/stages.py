@@ -50,7 +50,7 @@ def _stored(corpus: ml.Corpus) -> Path:
 
 def _general(notebook: str, count: int) -> Call:
     corpus, settings = tunes(count), {"classes": None}
-    if notebook == "14_motifs":  # a tenth of the tunes are marked
+    if notebook == "15_motifs":  # a tenth of the tunes are marked
         corpus, settings = families(count), {}
         corpus.motifs = corpus.motifs[corpus.motifs["piece"].str.endswith("~0")]
     return _papermill(notebook, source=_stored(corpus), reports=SCRATCH, **settings)
@@ -58,7 +58,7 @@ def _general(notebook: str, count: int) -> Call:
 
 def _discover(count: int) -> Call:
     quartets(count).write(path := SCRATCH / "quartets.mid")
-    return _papermill("16_discover", path=path, reports=SCRATCH)
+    return _papermill("17_discover", path=path, reports=SCRATCH)
 
 
 def _experiment(notebook: str, unit: str, sizes: Sequence[int], settings: Settings) -> Job:
@@ -109,7 +109,7 @@ _DUARTE = _airs(pairs=[["compound", "short"]])
 _TUNING = _airs(main_tunes=None, test_tunes=None)
 _ON_TUNES: dict[str, Settings] = {
     "22_motif_finder": _families,
-    "23_search_scores": _families,
+    "23b_search_scores": _families,
     "25_discovery_scores": _marked,
     "30_duarte_training": _DUARTE,
     "31_duarte": _trained("30_duarte_training", _DUARTE),
@@ -118,13 +118,13 @@ _ON_TUNES: dict[str, Settings] = {
     "35_scerri_training": _scerri_data,
     "36_scerri": _scerri,
 }
-_COMPOSERS = "20_note_composer_training"
+_COMPOSERS = "20a_note_composer_training"
 JOBS = [
     Job("Stages of `make report`", "tunes", _TUNES, _report),
     *(Job(f"Stage {name}", "tunes", _TUNES, partial(_general, name)) for name in SECTIONS.values()),
-    Job("Stage 16_discover", "notes", NOTES, _discover),
+    Job("Stage 17_discover", "notes", NOTES, _discover),
     _experiment(_COMPOSERS, "Essen songs", [*_ESSEN], _essen),
-    _experiment("21_note_composer", "Essen songs", [*_ESSEN], _trained(_COMPOSERS, _essen)),
+    _experiment("20b_note_composer", "Essen songs", [*_ESSEN], _trained(_COMPOSERS, _essen)),
     _experiment("24_ranker", "generated pieces", (8, 20, 200), _planted),
     *(_experiment(name, "tunes", _FEW_TUNES, settings) for name, settings in _ON_TUNES.items()),
 ]

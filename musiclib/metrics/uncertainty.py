@@ -20,7 +20,8 @@ def mean_interval(values: Any, groups: Any = None, *, name: str = "accuracy") ->
 def reliability(right: Any, confidence: Any) -> pd.DataFrame:
     """For each band of confidence: its answers, their mean confidence, and the share right."""
     answers = pd.DataFrame({"confidence": np.asarray(confidence), "right": np.asarray(right)})
-    band = pd.cut(answers["confidence"], [0, 0.6, 0.8, 0.95, 1]).astype(str).rename("band")
-    return answers.groupby(band).agg(
+    names = ["up to 60%", "60 to 80%", "80 to 95%", "over 95%"]
+    band = pd.cut(answers["confidence"], [-1, 0.6, 0.8, 0.95, 2], labels=names).rename("band")
+    return answers.groupby(band, observed=True).agg(
         answers=("right", "size"), confidence=("confidence", "mean"), right=("right", "mean")
     )

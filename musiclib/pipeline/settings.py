@@ -20,12 +20,12 @@ from musiclib.pipeline.checking import Entries, Settings, check
 # The stages that run for every corpus: their notebooks, and their names in the report's contents.
 SECTIONS = {
     "corpus": ("10_corpus", "Collection"),
-    "catalogue": ("17_catalogue", "Keys and forms"),
-    "classify": ("11_classify", "Classes"),
-    "relatives": ("12_relatives", "Relatives"),
-    "distinctive": ("13_distinctive", "Hallmarks"),
-    "motifs": ("14_motifs", "Motifs"),
-    "compose": ("15_compose", "New tunes"),
+    "catalogue": ("11_catalogue", "Keys and forms"),
+    "classify": ("12_classify", "Classes"),
+    "relatives": ("13_relatives", "Relatives"),
+    "distinctive": ("14_distinctive", "Hallmarks"),
+    "motifs": ("15_motifs", "Motifs"),
+    "compose": ("16_compose", "New tunes"),
 }
 PUBLISHED = ("ryans", "nottingham", "essen", "choral")  # the corpora whose results are in git
 DATASET = tuple(DATASETS)

@@ -43,7 +43,7 @@ def report_inputs() -> tuple[Path, Path]:
     folder = _scratch()
     save_corpus(open_corpus("variants")[::4], source := str(folder / "corpus.parquet"))
     with capture_output():
-        for notebook in ("10_corpus", "17_catalogue"):
+        for notebook in ("10_corpus", "11_catalogue"):
             run_code(notebook, source=source, reports=folder)
         run_code("18_engraving", source=source, views_path=folder / "views.json")
         plt.close("all")

@@ -29,7 +29,7 @@ NOTEBOOKS = {
     for name, stage in STAGES.items()
     if (match := re.search(r" notebooks/(\w+)\.ipynb", stage["cmd"]))
 }
-LOADING = {"read", "inputs", "scerri_data"}
+LOADING = {"read", "inputs", "scerri_data", "textures"}  # the last one times the readers
 
 
 def outputs(name):

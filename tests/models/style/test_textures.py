@@ -142,12 +142,13 @@ def test_notes_aspects_and_reasons_add_up_to_the_answer(name, request, dances, d
     model, pieces = request.getfixturevalue(name), [dances[1], duets[30], melody_of([60])]
     said = opinions(model, pieces)
     for piece, bits, row in zip(pieces, model.transform(pieces), said.table.itertuples()):
+        own = said.evidence[piece.id]
         explained, reasons = model.explain(piece), model.reasons(piece)
-        assert len(explained) == len(said.notes[piece.id]) == len(piece.notes)
+        assert len(explained) == len(own["evidence"]) == len(piece.notes)
         np.testing.assert_allclose(explained.mean(), bits, atol=1e-4)
         assert (reasons.label.iloc[0], reasons.against.iloc[0]) == (row.likeliest, row.runner_up)
-        assert said.aspects[piece.id] == pytest.approx(reasons.bits.to_dict(), abs=2e-3)
-        assert said.notes[piece.id].sum() == pytest.approx(reasons.bits.sum(), abs=1e-3)
+        assert own["aspects"] == pytest.approx(reasons.bits.to_dict(), abs=2e-3)
+        assert own["evidence"].sum() == pytest.approx(reasons.bits.sum(), abs=1e-3)
 
 
 def test_the_evidence_lies_on_the_notes_that_differ(in_parts):
