@@ -28,7 +28,7 @@ classify:
   seed: 0
 
 compose:
-  tunes_per_class: 10
+  tunes_per_class: 4
   bars: 32
   temperature: 0.9
   seed: 0

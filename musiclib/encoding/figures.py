@@ -17,7 +17,11 @@ from musiclib.encoding.texture import Texture
 
 # For each aspect and strand: the viewpoints, alone or linked, and the sizes of their figures.
 _LOWER_MELODY = {"interval": (1, 2, 3), "interval ratio": (1,), "degree": (2,)}
-_ECHOES = {"echo:3 echo:4": (1,), "echo:6 echo:8": (1,), "echo:12 echo:16": (1,)}
+_ECHOES: dict[str, tuple[int, ...]] = {
+    "echo:3 echo:4": (1,),
+    "echo:6 echo:8": (1,),
+    "echo:12 echo:16": (1,),
+}
 Table = dict[str, dict[str, dict[str, tuple[int, ...]]]]
 ASPECTS: Table = {
     "melody": {

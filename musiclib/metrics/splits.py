@@ -22,7 +22,7 @@ def folds(
 
 
 def folds_for_any_classes(
-    labels: Sequence[Any], groups: Sequence[int], n_folds: int = 5, *, random_state: int = 0
+    labels: Any, groups: Any, n_folds: int = 5, *, random_state: int = 0
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """`folds`; but where a class has fewer groups than folds, the groups are dealt out in turn,
     class by class. There may then be fewer folds, and none for a single group.
@@ -36,7 +36,7 @@ def folds_for_any_classes(
         return folds(labels, groups, n_folds, random_state=random_state)
     shuffled = np.random.default_rng(random_state).permutation(len(first))
     fold = np.argsort(np.lexsort((shuffled, classes[first])))[group] % n_folds
-    used = np.unique(fold) if len(first) > 1 else []
+    used = np.unique(fold).tolist() if len(first) > 1 else []
     return [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in used]
 
 

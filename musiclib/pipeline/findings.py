@@ -23,8 +23,8 @@ from musiclib.music.piece import Piece
 _PATTERNS = 6  # offered on a piece's page
 _SHADES = 4  # of the evidence, to either side
 # Columns that hold users' text, however much it looks like numbers.
-_TEXT = ("id", "piece", "match", "example", "title", "label", "suggested", "against", "group")
-_TEXT += ("motif", "class", "source")
+_TEXT = ["id", "piece", "match", "example", "nearest", "there", "title", "source"]
+_TEXT += ["label", "suggested", "class", "style", "motif"]
 
 
 def _patterns(piece: Piece) -> Occurrences:

@@ -34,7 +34,8 @@ class _Kernels:
     def __init__(self, count: int) -> None:
         self.all = [KernelManager() for _ in range(count)]
         self.idle: SimpleQueue[KernelManager] = SimpleQueue()
-        cores = {"LOKY_MAX_CPU_COUNT": str(joblib.cpu_count() // count)}
+        limits = ["LOKY_MAX_CPU_COUNT", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"]
+        cores = dict.fromkeys(limits, str(joblib.cpu_count() // count))  # or their threads collide
         for kernel in self.all:
             kernel.start_kernel(env=os.environ | cores, stderr=DEVNULL)
             self.idle.put(kernel)

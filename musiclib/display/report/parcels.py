@@ -70,7 +70,8 @@ def batches(pieces: Iterable[Piece]) -> list[list[Piece]]:
 
 def views_parcel(batch: Sequence[Piece], patterns_of: Callable[[Piece], Occurrences]) -> str:
     """The notation, sound and repeated patterns of one of the `batches`."""
-    views = [_view(piece) | {"patterns": layers(patterns_of(piece))} for piece in batch]
+    views: list[dict[str, Any]]
+    views = [dict(_view(piece), patterns=layers(patterns_of(piece))) for piece in batch]
     glyphs = {name: shape for view in views for name, shape in view.pop("glyphs").items()}
     return pack({"glyphs": glyphs, "pieces": views})
 

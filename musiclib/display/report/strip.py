@@ -10,7 +10,11 @@ from musiclib.display.engraver import engraver
 from musiclib.io.writers import musicxml
 from musiclib.music.piece import Piece
 
-_OPTIONS = {"breaks": "none", "smuflTextFont": "none", "svgAdditionalAttribute": ("measure@n",)}
+_OPTIONS: dict[str, Any] = {
+    "breaks": "none",
+    "smuflTextFont": "none",
+    "svgAdditionalAttribute": ("measure@n",),
+}
 _OPTIONS |= {"pageMarginLeft": 4, "pageMarginTop": 15, "pageMarginBottom": 5}
 _GLYPH = re.compile(r'<g id="(E\w{3})-\w+">(.*?)</g>')
 _DRAWING = re.compile(r'viewBox="0 0 \d+ (\d+)">.*?translate\((.*?)\)">(.*)</g></svg>', re.S)

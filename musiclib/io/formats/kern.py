@@ -249,7 +249,7 @@ def _by_list(score: _Score, bars: Sequence[WrittenBar]) -> list[int]:
 
 
 def _parse(text: str) -> tuple[_Score, list[str]]:
-    score, titles, also = None, [], []
+    score, titles, also = None, list[str](), list[str]()
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         line = line.strip()
         if not line:

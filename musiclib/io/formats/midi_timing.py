@@ -105,7 +105,7 @@ def _short_voices(
 
 def _commonest(values: np.ndarray, width: float) -> list[np.ndarray]:
     """The rows of up to three clusters of values, the largest first."""
-    order, clusters = values.argsort(), []
+    order, clusters = values.argsort(), list[np.ndarray]()
     while len(order) > 0.1 * len(values) and len(clusters) < 3:
         stops = values[order].searchsorted(values[order] + width, "right")
         first = int((stops - np.arange(len(order))).argmax())
@@ -150,7 +150,7 @@ def _own_gate(voice: _Voice, tolerance: float) -> tuple[_Gate | None, bool]:
         return None, False
     lengths = voice.gap[joins]
     others = np.count_nonzero(np.abs(lengths - np.median(lengths)) > 2 * tolerance)
-    return gates[best], others > 0.02 * len(lengths)
+    return gates[best], bool(others > 0.02 * len(lengths))
 
 
 def _restore(onset: np.ndarray, end: np.ndarray, gate: _Gate, tolerance: float) -> np.ndarray:

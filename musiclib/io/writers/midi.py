@@ -173,7 +173,7 @@ def dumps(piece: Piece) -> bytes:
     ticks = _resolution(np.concatenate([notes["onset"], ends, [time for time, _ in conductor]]))
 
     def track(events: list[Event], times: Iterable[float], messages: list[bytes]) -> bytes:
-        moved = np.maximum(np.append([time for time, _ in events], times) - start, 0)
+        moved = np.maximum(np.append([time for time, _ in events], [*times]) - start, 0)
         return _chunk(np.round(moved * ticks).astype(np.int64), [m for _, m in events] + messages)
 
     conductor.append((start, _meta(TEXT, EXACT_MARK + b"%d" % round(piece.pickup * ticks))))

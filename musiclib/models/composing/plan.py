@@ -34,7 +34,8 @@ def echoes(ticks: list[int], steps: list[int], pulse: int) -> dict[int, tuple[in
     """
     moves = list(zip(np.diff(ticks).tolist(), np.diff(steps).tolist()))
     figures = [(tick % pulse, *moves[at : at + _ECHO - 1]) for at, tick in enumerate(ticks)]
-    earlier, found, free = defaultdict(list), {}, 0
+    earlier: dict[object, list[int]] = defaultdict(list)
+    found, free = dict[int, tuple[int, int]](), 0
     for at, figure in enumerate(figures):
         best = (0, False, 0)
         for source in earlier[figure] if at >= free else ():
@@ -140,7 +141,7 @@ class Plan:
         kept = np.isin(numbers, closes) | (numbers % 4 == 3) & on_downbeat
         kept |= ~in_scale | np.roll(~in_scale, 1)
         kept[[pitches.argmin(), pitches.argmax(), -1]] = True
-        self.fixed = {}
+        self.fixed: dict[int, int] = {}
         for row in np.flatnonzero(kept).tolist():
             origin = row
             while self.echoes.get(origin, (0, 1))[1] == 0:
@@ -169,7 +170,7 @@ class Plan:
         """The written notes from the `first`, with these pitches."""
         times = np.append(self.onsets, self.end)[first : first + len(pitches) + 1]
         durations = bars.exact(np.diff(times))
-        held = [] if self.given is None else self.given["duration"][first:]
+        held = np.empty(0) if self.given is None else self.given["duration"][first:]
         durations[: len(held)] = held
         notes = note_array(bars.exact(times[:-1]), durations, pitches)
         return Piece(notes, metre=self.metre, pickup=self.lead, key=self.key, melody_voice=0)

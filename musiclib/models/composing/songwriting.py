@@ -66,8 +66,8 @@ def write(
     opening = brief.opening
     if opening is not None and not isinstance(opening, Piece):
         opening = Piece.from_notes(opening, id="opening")
-    habits = Habits(examples, opening and opening.metre, opening and opening.pickup)
-    key = brief.key or (opening and (opening.key or key_of(opening, finished=False)))
+    habits = Habits(examples, opening.metre, opening.pickup) if opening else Habits(examples)
+    key = brief.key or (opening.key or key_of(opening, finished=False) if opening else None)
     suited = habits.suited(None if brief.form else count, key)
 
     def plan(model: int) -> Plan:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from musiclib.encoding import figures
 from musiclib.encoding.hearing import Hearing, hear
@@ -89,9 +90,11 @@ class TextureComposer(Composer):
         kinds = [kind for kind in kinds if heard[kind.strand] >= _FEWEST]
         self.kinds_: list[tuple] = [tuple(kind) for kind in kinds]
         profiles = self._profiles(texture)
-        self.evidence_, odds = learn_evidence(profiles, self._aspects[1], classes, groups)
         watched = np.array([kind.size < 3 and kind.aspect in _PITCH_ASPECTS for kind in kinds])
-        self.familiarity_ = Familiarity.learn(profiles, groups, watched, odds)
+        # More threads would round otherwise, and on a busy machine take several times as long.
+        with threadpool_limits(1, "blas"):
+            self.evidence_, odds = learn_evidence(profiles, self._aspects[1], classes, groups)
+            self.familiarity_ = Familiarity.learn(profiles, groups, watched, odds)
         self.tunebook_ = Tunebook.of(pieces, classes)
         notes = np.bincount(texture.owner)
         self.held_out_, self.scales_ = _bits(odds, notes), notes * np.log(2)
