@@ -532,7 +532,7 @@ stages:
       - data/parameters/relatives_training.yaml
       - data/inputs/relatives_training
       - data/code/core.txt
-      - data/code/showing.txt
+      - musiclib/datasets/synthetic.py
       - musiclib/models/relatives
       - musiclib/models/motifs
       - musiclib/models/style

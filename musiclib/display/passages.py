@@ -50,6 +50,7 @@ def passage(piece: Piece, first: float, last: float) -> tuple[Piece, np.ndarray]
         piece.notation.parts,
         tuple(shown),
         tuple(range(len(shown))),
+        tempi=_in_force(piece.notation.tempi, start, stop),
         key_changes=tuple(change for change in keys if change.time),
         clefs=_in_force(piece.notation.clefs, start, stop),
     )

@@ -63,7 +63,7 @@ def confusion(
         for (row, column), count in np.ndenumerate(counts):
             ink = "white" if shares[row, column] > 0.5 else "black"
             axis.text(column, row, f"{count:.0f}", ha="center", va="center", color=ink)
-    axis.set(xlabel="predicted", ylabel="true", title=title)
+    axis.set(xlabel="heard as", ylabel="labelled", title=title)
     return axis
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
@@ -74,7 +75,9 @@ class Results:
             write_table(table.round(4), self.root / "tables" / f"{name}.csv")
 
     def figure(self, figure: Figure, name: str) -> None:
-        """Write a figure as PNG."""
+        """Show a figure, and write it as PNG."""
+        display(figure)
+        plt.close(figure)
         if self.root:
             sink = io.BytesIO()
             figure.savefig(sink, format="png", metadata={"Software": None})

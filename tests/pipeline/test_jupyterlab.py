@@ -49,7 +49,7 @@ def run_all_with(page, path):
 
 
 def test_paste_a_path_then_pick_a_tune(lab, browser, dances):
-    expect.set_options(timeout=180_000)
+    expect.set_options(timeout=120_000)
     page = browser.new_page(viewport={"width": 1300, "height": 900})
     page.goto(lab)
     expect(page.get_by_text("| Idle")).to_be_visible()

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import yaml
 from conftest import ROOT
+from playwright.sync_api import expect
 
 import musiclib as ml
 
@@ -75,22 +76,34 @@ def changed_files(project):
     return run(project, "git", "ls-files", "--modified", "--others", "--exclude-standard").split()
 
 
-def test_make_reports_on_a_folder_and_changes_no_tracked_file(project, mine):
+def test_make_reports_on_a_folder_and_changes_no_tracked_file(project, mine, browser):
     tables = f"LABELS={mine['labels']}", f"MOTIFS={mine['motifs']}"
-    assert "reports/html/mine.html" in make(project, f"CORPUS={mine['path']}", *tables, "NAME=mine")
-    page = (project / "reports/html/mine.html").read_text("utf-8")
-    assert "&lt;b&gt;x&lt;/b&gt;" in page and "Too small to cross-validate" in page
-    assert not re.search(r"<b>x|<i>up|<script|import musiclib|(src|href)=\"http", page)
-    assert "broken.mid" in page and "lost" in page and "<audio" in page
+    asked = "TYPED=GAB; [K:D] FED", f"OTHER={mine['path']}/1.mid"
+    said = make(project, f"CORPUS={mine['path']}", *tables, *asked, "NAME=mine")
+    assert "reports/html/mine.html" in said
+    expect.set_options(timeout=30_000)
+    page = browser.new_page()
+    page.goto((project / "reports/html/mine.html").as_uri())
+    expect(page.locator("main")).to_contain_text("The motif [K:D] FED is found")
+    expect(page.locator("main")).to_contain_text("The other collection has")
+    text = ""
+    for link in page.locator("nav a").all()[1:]:
+        link.click()
+        expect(link).to_have_attribute("aria-current", "page")
+        text += page.locator("main").inner_text()
+        assert page.locator("main i, main script").count() == 0
+    assert all(words in text for words in ("broken.mid", "lost", "<b>x</b>", "<i>up</i>"))
+    assert not re.search(r"\b(NaN|inf|None|null|undefined|tf-idf|Bonferroni|import)\b[^ ]", text)
     tables = project / "reports/tables/mine"
     predictions = pd.read_csv(tables / "classify/each_prediction.csv", index_col="id")
-    assert predictions.predicted[[7, 15]].tolist() == ["<b>x</b>", "'=1+1"]
+    assert predictions.suggested[[7, 15]].tolist() == ["<b>x</b>", "'=1+1"]
     assert set(pd.read_csv(tables / "motifs/each_found_motif.csv").piece) == set(range(1, 8))
     assert ml.load(project / "data/corpora/mine/model/classifier.musiclib").classes_.size == 4
 
     make(project, f"CORPUS={mine['path']}/0.mid", "NAME=mine")
-    bare = (project / "reports/html/mine.html").read_text("utf-8")
-    assert "needs labels" in bare and "needs a table of marked motifs" in bare
+    page.reload()
+    expect(page.locator("nav a").first).to_have_text("Summary")
+    assert not {"Classes", "Motifs", "Hallmarks"} & {*page.locator("nav a").all_inner_texts()}
     assert not [*(project / "data/corpora/mine/model").iterdir(), *(tables / "classify").iterdir()]
     assert changed_files(project) == []
 
@@ -121,7 +134,7 @@ def test_dvc_reruns_what_a_change_can_alter(project, mine):
     settings = PARAMS | QUICK | {"corpora": {"mine": mine}}
     (project / "params.yaml").write_text(yaml.safe_dump(settings))
     assert "report@mine" in ran("report@mine")
-    assert "broken.mid" in (project / "reports/html/mine.html").read_text("utf-8")
+    assert "has 32 pieces" in (project / "reports/html/mine.html").read_text("utf-8")
     assert sorted(changed_files(project)) == ["dvc.lock", "params.yaml"]
 
     looking = {"files@mine", "parameters"}

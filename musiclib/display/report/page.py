@@ -16,7 +16,7 @@ from urllib.parse import quote
 import pandas as pd
 
 from musiclib.display.report.parcels import pack
-from musiclib.display.report.sections import Section
+from musiclib.display.report.sections import Section, sections
 from musiclib.display.report.strip import text_font
 from musiclib.display.sound import TIMBRES
 from musiclib.display.style import PALETTE
@@ -59,7 +59,7 @@ class Page:
     pieces: pd.DataFrame
     views: Sequence[str]
     found: Sequence[Sequence[Mapping[str, Any]]]
-    sections: Sequence[Section] = ()
+    sections: Sequence[Section] = field(default_factory=lambda: sections({}))
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     class_colours: Mapping[str, str] = field(default_factory=dict)
     alone: str | None = None

@@ -69,10 +69,18 @@ class _Part:
             self.has_results |= bool(outputs)
 
 
+def _cells(notebook: Path) -> Iterator[dict[str, Any]]:
+    """The cells, with any text cut before each heading."""
+    for cell in json.loads(notebook.read_bytes())["cells"]:
+        texts = re.split("(?m)^(?=#+ )", "".join(cell["source"]))
+        is_text = cell["cell_type"] == "markdown"
+        yield from [cell | {"source": text} for text in texts if text] if is_text else [cell]
+
+
 def _parts(notebook: Path) -> Iterator[_Part]:
     """The notebook up to where it ended, which `Results.require` may have made early."""
     part = None
-    for cell in json.loads(notebook.read_bytes())["cells"]:
+    for cell in _cells(notebook):
         heading = re.match("#+ (.*)", "".join(cell["source"]))
         if heading and cell["cell_type"] == "markdown":
             yield from [part] if part else []

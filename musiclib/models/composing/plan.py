@@ -130,7 +130,7 @@ class Plan:
         in_scale = np.isin(heights % 12, self.scale)
         heard = heights[in_scale] % 12
         degrees = heard if len(set(heard.tolist())) >= 5 else self.scale  # gaps are kept
-        low, high = min(pitches.min(), pitches.max() - 7), pitches.max()
+        low, high = min(pitches.min(), pitches.max() - 7), max(pitches.max(), 7)
         self.allowed = (
             np.isin((PITCHES - self.home) % 12, degrees) & (low <= PITCHES) & (high >= PITCHES)
         )
@@ -147,7 +147,7 @@ class Plan:
             while self.echoes.get(origin, (0, 1))[1] == 0:
                 origin = self.echoes[origin][0]
             self.fixed |= {row: int(pitches[row]), origin: int(pitches[row])}
-        self.fixed[len(pitches) - 1] = nearest(self.home, int(pitches[-1]))
+        self.fixed[len(pitches) - 1] = nearest(self.home, int(pitches[-1].clip(6, 121)))
         if self.given is not None:  # its own notes, off the grid of ticks too
             later = ticks >= round((self.given["onset"] + self.given["duration"])[-1] * TICKS)
             if (~later).sum() != len(self.given):

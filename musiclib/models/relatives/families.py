@@ -16,12 +16,16 @@ def _merged(scores: sparse.csr_array, groups: np.ndarray, related: float) -> np.
     sizes = np.bincount(groups)
     member = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
     totals = (member @ scores @ member.T).tocoo()
+    if not totals.nnz:
+        return groups
     first, second = totals.row, totals.col
     small, large = np.sort([sizes[first], sizes[second]], axis=0)
     mean = (totals.data / (small * np.minimum(large, _MET))).round(9)
     # Many faint likenesses between two groups say as much as one strong one between two tunes.
     evidence = mean * np.sqrt(np.minimum(small, _MET) * np.minimum(large, _MET))
-    close = np.flatnonzero((evidence >= related) & (first != second))
+    # But among tunes of one kind they abound, so two groups also need one pair of true relatives.
+    has_relatives = (member @ (scores >= related).astype(float) @ member.T)[first, second] > 0
+    close = np.flatnonzero((evidence >= related) & has_relatives & (first != second))
     # Ties go by a scrambled number of the pair, or a crowd of equals would join two at a time.
     scrambled = (first[close] ^ second[close]).astype(np.int64) * 2654435761 % 2**32
     close = close[np.lexsort((scrambled, -mean[close]))]

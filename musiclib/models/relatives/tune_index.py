@@ -267,7 +267,8 @@ class TuneIndex(Estimator):
         """Proposed tune families and near-duplicates, a row a tune.
 
         Groups of tunes join, closest first. Two single tunes need a similarity of `related`; by
-        default, that at which `concordance` would list them. Larger groups need less on average.
+        default, that at which `concordance` would list them. Larger groups need one such pair,
+        and less on average.
         The columns: id; family and duplicates (group numbers, the latter as in
         `duplicate_groups`); nearest (its closest relative, if it has one) and similarity.
 

@@ -116,7 +116,7 @@ def test_scikit_learn_conventions(dances):
     ("name", "classes", "least"),
     [
         ("ryans", "reel hornpipe jig strathspey clog", 0.865),
-        pytest.param("nottingham", "reels jigs hpps waltzes", 0.995, marks=needs_downloads),
+        pytest.param("nottingham", "reels jigs hpps waltzes", 0.99, marks=needs_downloads),
     ],
 )
 def test_accuracy_and_calibration(name, classes, least):

@@ -165,7 +165,7 @@ def test_the_evidence_lies_on_the_notes_that_differ(in_parts):
 def test_a_long_piece_shows_the_bars_of_its_first_figure(in_parts, duets):
     piece = melody_of(60 + np.arange(600) % 7, metre="3/4", title="<b>")
     found = in_parts.figures(duets[0], count=1).assign(rows=[[300, 301]], notes="")
-    assert "&lt;b&gt;, from bar 96" in with_figures(piece, found).html
+    assert "&lt;b&gt;, from bar 101" in with_figures(piece, found).html
 
 
 def test_strangers_fall_back_to_the_priors(classifier, dances):
