@@ -531,6 +531,7 @@ stages:
       - notebooks/23a_relatives_training.ipynb
       - data/parameters/relatives_training.yaml
       - data/inputs/relatives_training
+      - musiclib/metrics/uncertainty.py
       - data/code/core.txt
       - musiclib/datasets/synthetic.py
       - musiclib/models/relatives

@@ -60,6 +60,9 @@ def _files() -> Iterator[Job]:
             "music21",
             lambda n, path=path: peers.music21_write(quartets(n), path),
         )
+    book = given(tunes, lambda corpus: corpus.write(SCRATCH / "book.abc"))
+    yield Job("`corpus.write`, .abc", "tunes", TUNES, book)
+    yield Job("`catalogue`", "tunes", TUNES, given(tunes, lambda corpus: ml.catalogue(corpus)))
     views = given(
         quartets, lambda p: [getattr(replace(p), n) for n in ("notes", "melody", "harmony")]
     )
@@ -112,14 +115,20 @@ def _classifying() -> Iterator[Job]:
         TUNES,
         lambda m, n: partial(fit(m, tunes(n)).predict, [last_air()]),
     )
-    for name in "predict_proba", "transform":
+    for name in "predict_proba", "transform", "suggest":
         yield Job(
             f"`{name}`",
             "tunes",
             TUNES,
             lambda n, name=name: partial(getattr(_classifier(), name), tunes(n)),
         )
-    yield Job("`explain`", "notes", NOTES, lambda n: partial(_classifier().explain, quartets(n)))
+    for name in "explain", "reasons":
+        yield Job(
+            f"`{name}`",
+            "notes",
+            NOTES,
+            lambda n, name=name: partial(getattr(_classifier(), name), quartets(n)),
+        )
     yield Job(
         "`compose`",
         "bars",
@@ -260,7 +269,14 @@ def _searching() -> Iterator[Job]:
     yield Job("`search`", "tunes", TUNES, ask(search), "exhaustive alignment", plain)
     yield Job("`search`, with `candidates=None`", "tunes", TUNES, ask(search, candidates=None))
     yield Job("`containing`", "tunes", TUNES, ask(lambda index: index.containing("G2 AB c2 d")))
-    yield Job("`families`", "tunes", TUNES, ask(lambda index: index.families()))
+    anew = given(tunes, lambda corpus: ml.TuneIndex().fit(corpus).families())  # it keeps its work
+    yield Job("`fit` and `families`", "tunes", TUNES, anew)
+    shared = ask(lambda index: index.concordance(tunes(1000)))
+    yield Job("`concordance` of 1,000 tunes", "tunes indexed", TUNES, shared)
+    versions = given(lambda n: ([*families(10)] * 10)[:n], lambda pieces: ml.align_family(pieces))
+    typed = given(tunes, lambda corpus: ml.find_motif("G2 AB c2 d", corpus))
+    yield Job("`find_motif`", "tunes", TUNES, typed)
+    yield Job("`align_family`", "tunes", (3, 10, 100), versions)
     yield Job("`in_style`", "tunes", TUNES, ask(lambda index: index.in_style(tunes(30)[:5])))
     yield Job(
         "`align`",

@@ -1,4 +1,4 @@
-"""Music that nothing in musiclib was tuned on, from music21's corpus, in any amount."""
+"""Music on which no speed was tuned, from music21's corpus, in any amount."""
 
 import tempfile
 from dataclasses import replace

@@ -121,7 +121,7 @@ _ON_TUNES: dict[str, Settings] = {
 _COMPOSERS = "20a_note_composer_training"
 JOBS = [
     Job("Stages of `make report`", "tunes", _TUNES, _report),
-    *(Job(f"Stage {name}", "tunes", _TUNES, partial(_general, name)) for name in SECTIONS.values()),
+    *(Job(f"Stage {n}", "tunes", _TUNES, partial(_general, n)) for n, _ in SECTIONS.values()),
     Job("Stage 17_discover", "notes", NOTES, _discover),
     _experiment(_COMPOSERS, "Essen songs", [*_ESSEN], _essen),
     _experiment("20b_note_composer", "Essen songs", [*_ESSEN], _trained(_COMPOSERS, _essen)),

@@ -20,7 +20,9 @@ from musiclib.pipeline.findings import Findings, engrave_all, motif_rows
 from musiclib.pipeline.typed_paths import find_path, tidy
 
 # Or JupyterLab would take letters that are typed in the list as commands, such as "delete cell".
-_KEEP_KEYS = 'element.closest(".jp-OutputArea").setAttribute("data-lm-suppress-shortcuts", "true")'
+_KEEP_KEYS = """addEventListener("keydown", (event) => {
+  if (event.target.closest?.(".musiclib-list")) event.stopPropagation();
+}, true);"""
 
 
 def _read(path: str, labels: str, motifs: str) -> Corpus:
@@ -150,6 +152,7 @@ class Explorer:
         texts = [_plain(" ".join([p.title, *p.other_titles, p.id])) for p in self.corpus]
         search = ipywidgets.Text(placeholder="Type part of a title or file name")
         choice = ipywidgets.Select(options=names, rows=8, layout={"width": "95%"})
+        choice.add_class("musiclib-list")
         frame = ipywidgets.HTML()
 
         def narrow(_: object) -> None:

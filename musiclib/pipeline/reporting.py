@@ -79,6 +79,9 @@ def _make(settings: dict[str, Any], corpora: dict[str, Any], reports: str) -> No
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for kernel in kernels.all:
+            kernel.interrupt_kernel()
+        pool.shutdown()  # a notebook whose kernel is taken away would wait for ever
+        for kernel in kernels.all:
             kernel.shutdown_kernel(now=True)
     for name, plan in zip(corpora, plans):
         print(f"Open {plan['report']['page_path']}; its tables are in {reports}/tables/{name}/")

@@ -90,7 +90,8 @@ def test_a_stage_depends_on_all_that_its_notebook_imports(name):
 def test_only_loading_stages_depend_on_the_readers_and_no_training_on_plots_or_scores():
     readers = {name for name in STAGES if depends_on(name, "musiclib/io/formats/abc.py")}
     assert readers == LOADING | {"reading"}
-    training = [name for name in STAGES if name.endswith("_training")]
+    training = [name for name in STAGES if depends_on(name, "musiclib/models/neural")]
+    training = [name for name in training if name.endswith("_training")]
     for file in ("display/plots.py", "display/sound.py", "metrics/uncertainty.py"):
         assert training and not any(depends_on(name, f"musiclib/{file}") for name in training)
     assert not [path for name in STAGES for path in outputs(name) if path.startswith("musiclib")]

@@ -67,7 +67,7 @@ def harmonize(tune: Piece, examples: list[list[Chord]]) -> Piece:
     names = [
         harmony.NAMES[(tonic + chords[path[at]][0]) % 12] + chords[path[at]][1] for at in struck
     ]
-    top = int(tune.line["pitch"].min()) - 1
+    top = max(int(tune.line["pitch"].min()) - 1, 11)
     rows = [tuple(note) for note in tune.array[COLUMNS].tolist()]
     for name, (start, end) in zip(names, pairwise([*times[struck], tune.end])):
         rows += [
