@@ -23,7 +23,7 @@ corpora:
     dataset: choral
 
 classify:
-  n_folds: 3
+  n_folds: 5
   curve_sizes: [5, 20, 80]
   seed: 0
 
@@ -144,7 +144,7 @@ textures:
   n_folds: 5
   source: quartets
   pair: [Haydn, Mozart]
-  peer_pieces: {quartets: 18, josquin-larue: 12, emopia: 24, pianist8: 16}
+  peer_pieces: {quartets: 9, josquin-larue: 8, emopia: 12, pianist8: 16}
   seed: 0
 
 robustness:

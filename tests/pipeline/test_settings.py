@@ -23,10 +23,10 @@ def entry(text):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("n_folds: 3", "nfolds: 10", "classify.nfolds: did you mean n_folds"),
-        ("  n_folds: 3\n", "", "classify.n_folds is missing"),
-        ("n_folds: 3", "n_folds: 1", "classify.n_folds cannot be '1'"),
-        ("n_folds: 3", "n_folds: 2.5", "classify.n_folds cannot be '2.5'"),
+        ("n_folds: 5", "nfolds: 10", "classify.nfolds: did you mean n_folds"),
+        ("  n_folds: 5\n", "", "classify.n_folds is missing"),
+        ("n_folds: 5", "n_folds: 1", "classify.n_folds cannot be '1'"),
+        ("n_folds: 5", "n_folds: 2.5", "classify.n_folds cannot be '2.5'"),
         ("method: learned", "methd: sia", "discover.methd: did you mean method"),
         ("method: learned", "method: cosiatek", "did you mean cosiatec"),
         ("units: 250", "unit: 250", "duarte.lstm.unit: did you mean units"),
