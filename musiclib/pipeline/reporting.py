@@ -23,7 +23,7 @@ from musiclib.pipeline.loading import store_corpus
 from musiclib.pipeline.parameters import corpus_stages
 from musiclib.pipeline.settings import SECTIONS, Name, check_corpus, is_taken, read_settings
 
-_TOUR = ("ryans", "choral")
+_TOUR = ("choral", "ryans")
 _VARIABLES = ("labels", "motifs", "typed", "other")
 _LONGEST_FIRST = ("classify", "engrave", "relatives", "compose")
 
@@ -62,8 +62,8 @@ def _make(settings: dict[str, Any], corpora: dict[str, Any], reports: str) -> No
     notebooks = {"engrave": "18_engraving"} | {stage: own for stage, (own, _) in SECTIONS.items()}
     jobs = [
         (notebooks[stage], plan["report"]["folder"], plan[stage])
+        for plan in plans  # one after another, or both kernels would compile the same functions
         for stage in dict.fromkeys([*_LONGEST_FIRST, *notebooks])
-        for plan in plans
     ]
     kernels = _Kernels(min(joblib.cpu_count(), 3))
     pool = ThreadPoolExecutor(len(kernels.all))
