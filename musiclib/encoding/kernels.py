@@ -5,11 +5,15 @@ from collections import namedtuple
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 from zlib import crc32
 
 from numba import njit
 from numba.extending import is_jitted
+
+_SMALL = 2000  # rows that plain Python handles in less time than numba takes to start
+_started: set[Any] = set()
 
 
 @cache
@@ -30,6 +34,20 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         return njit(function, cache=True, nogil=True, **options)
     except RuntimeError:  # the package and the home folder are both read-only
         return njit(function, nogil=True, **options)
+
+
+def uncompiled(function: Any) -> Callable[..., Any]:
+    """A kernel as plain Python, and so too the kernels that it calls."""
+    names = function.py_func.__globals__
+    plain = {name: value.py_func for name, value in names.items() if is_jitted(value)}
+    return FunctionType(function.py_func.__code__, names | plain)
+
+
+def for_size(function: Any, size: int) -> Callable[..., Any]:
+    """The kernel; but `uncompiled` if its first job in this process is small."""
+    is_first = function not in _started
+    _started.add(function)
+    return uncompiled(function) if is_first and size <= _SMALL else function
 
 
 def columns(names: Sequence[str]) -> Any:

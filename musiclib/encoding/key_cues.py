@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from musiclib.encoding.kernels import columns, kernel
+from musiclib.encoding.kernels import columns, for_size, kernel
 from musiclib.music import bars
 from musiclib.music.melody import TOGETHER
 
@@ -177,7 +177,7 @@ def key_cues(notes: Notes) -> np.ndarray:
     in_parts = np.bincount(owner, top > bottom) > 0.1 * np.diff(bounds)
 
     sums, places = np.zeros((count, 12, len(CUES))), _places(onset, step, owner, notes.grids)
-    _add_pieces(sums, bounds, (top, bottom, length), in_parts, places)
+    for_size(_add_pieces, len(top))(sums, bounds, (top, bottom, length), in_parts, places)
     heard = np.sqrt(length)[np.cumsum(opens) - 1]
     sums[..., CUE.notes].flat = np.bincount(12 * notes.owner + pitch % 12, heard, 12 * count)  # type: ignore[misc, assignment]
     return (sums / np.maximum(sums.sum(axis=1, keepdims=True), 1)).transpose(0, 2, 1)

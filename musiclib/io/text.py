@@ -2,8 +2,6 @@
 
 from codecs import BOM_UTF8
 
-from bs4.dammit import UnicodeDammit
-
 
 def decode(data: bytes, *, legacy: str = "windows-1252") -> str:
     """Text from UTF-8, UTF-16 or else the `legacy` encoding, less any byte order mark.
@@ -11,7 +9,9 @@ def decode(data: bytes, *, legacy: str = "windows-1252") -> str:
     >>> decode("Sí Bheag".encode("cp1252")), decode("Dvořák".encode("utf-16"))
     ('Sí Bheag', 'Dvořák')
     """
-    if data in (b"", BOM_UTF8):
-        return ""  # the library would log a warning
+    if data.removeprefix(BOM_UTF8).isascii():
+        return data.decode("utf-8-sig")  # which spares a new process the import
+    from bs4.dammit import UnicodeDammit
+
     # Tried in order, after any mark. Latin-1 takes the five bytes that Windows-1252 lacks.
     return UnicodeDammit(data, user_encodings=["utf-8", legacy, "latin-1"]).unicode_markup or ""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from musiclib.encoding.hashing import run_hashes
 from musiclib.encoding.keys import MODES, find_keys
 from musiclib.music import bars, harmony
 from musiclib.music.errors import InputError
+from musiclib.music.notation import Notation
 from musiclib.music.piece import Piece
 
 EXAMPLES = 100  # tunes of a class that a classifier keeps to compose from
@@ -33,10 +34,14 @@ def examples_of(pieces: Sequence[Piece], typical: np.ndarray) -> list[Piece]:
         for row in order[metres[order] == metre][: int(np.ceil(share * (metres == metre).sum()))]
     ]
     chosen = chosen[:: -(-len(chosen) // EXAMPLES)]
-    return [
-        replace(p, id="", title="", source="", label=None, melody_voice=int(p.line["voice"][0]))
-        for p in chosen
-    ]
+    return [_bare(piece) for piece in chosen]
+
+
+def _bare(piece: Piece) -> Piece:
+    """Only what composing needs, so that a saved classifier opens quickly."""
+    names: dict[str, Any] = {"id": "", "title": "", "other_titles": (), "source": "", "label": None}
+    notation = Notation(key_changes=piece.notation.key_changes)
+    return replace(piece, notation=notation, melody_voice=int(piece.line["voice"][0]), **names)
 
 
 def phrase_prints(pieces: Sequence[Piece]) -> np.ndarray:
