@@ -68,7 +68,7 @@ def test_the_soprano_is_found_in_any_place(chorale, order):
 
 
 def test_the_first_of_two_equal_voices_has_the_tune():
-    piece = ml.Piece.from_abc("K:C\nV:1\ncdef gfed cBcd e4\nV:2\nefed cdef gfed g4")
+    piece = ml.Piece.from_abc("K:C\nV:1\ncdef gfed efed cBcd\nV:2\nefed cBcd cdef gfed")
     assert set(piece.melody.voice) == {0}
     assert set(ml.Piece.from_notes(piece.notes.eval("voice = 1 - voice")).melody.voice) == {0}
 

@@ -112,7 +112,7 @@ def _accompaniment(notes: np.ndarray, rng: np.random.Generator) -> list[np.ndarr
     return parts
 
 
-def rearranged(notes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def rearranged(notes: np.ndarray, rng: np.random.Generator, ostinato: bool = False) -> np.ndarray:
     """The piece, or an excerpt, for other forces and in another manner, all by chance."""
     tune = notes[notes["voice"] == 0]
     parts = [tune, *_accompaniment(notes, rng)]
@@ -129,7 +129,7 @@ def rearranged(notes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         notes = as_written(notes)
     if rng.random() < {"as it is": 0, "written": 0.6, "played": 0.9}[manner]:
         notes = as_solo(notes)
-    elif rng.random() < 0.3:
+    elif ostinato and rng.random() < 0.3:
         notes = _with_ostinato(notes, rng)
     return in_order(as_played(notes, rng) if manner == "played" else notes)
 

@@ -49,7 +49,11 @@ def known_tune(notes: np.ndarray) -> np.ndarray:
 
 
 def _settings(
-    corpora: Corpora, shares: Sequence[float], total: float, rng: np.random.Generator
+    corpora: Corpora,
+    shares: Sequence[float],
+    total: float,
+    rng: np.random.Generator,
+    ostinato: bool,
 ) -> Iterator[_Setting]:
     """About `total` rearrangements, and up to half as many pieces as they are."""
     for pieces, share in zip(corpora, shares, strict=True):
@@ -58,7 +62,7 @@ def _settings(
         count = max(round(total * share / sum(shares)), 1)
         order = rng.permutation(len(pieces))
         for at in np.resize(order, count).tolist():
-            notes = rearranged(pieces[at].array, rng)
+            notes = rearranged(pieces[at].array, rng, ostinato)
             hand = in_right_hand(notes, rng) if rng.random() < _ON_TWO_STAVES else None
             yield _Setting(notes, hand, 1.3 * share / count)
         whole = order[: count // 2 + 1].tolist()
@@ -88,7 +92,7 @@ def fit_voices(
 ) -> Network:
     """The network that finds the tune's voice. `shares` says how often to hear each corpus."""
     rng = np.random.default_rng(random_state)
-    lessons = [*map(_voice_lesson, _settings(corpora, shares, 1.5 * steps, rng))]
+    lessons = [*map(_voice_lesson, _settings(corpora, shares, 1.5 * steps, rng, True))]
     return train(lessons, rng, steps=steps, batch=48, width=32, told=8, rounds=1)
 
 
@@ -97,5 +101,6 @@ def fit_notes(
 ) -> Network:
     """The network that finds the tune's notes when the voices are merged."""
     rng = np.random.default_rng(random_state)
-    lessons = [*map(_note_lesson, _settings(corpora, shares, 0.35 * steps, rng))]
+    # With a low tune under an ostinato among its lessons, it takes an Alberti bass for the tune.
+    lessons = [*map(_note_lesson, _settings(corpora, shares, 0.35 * steps, rng, False))]
     return train(lessons, rng, steps=steps, batch=10, width=64, told=12, rounds=5)
