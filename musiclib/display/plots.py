@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import ConnectionPatch, Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -77,12 +76,6 @@ def intervals(table: pd.DataFrame, measure: str, label: str) -> Axes:
     axis.set(xlabel=label, ylim=(len(table) - 0.5, -0.5))
     axis.grid(axis="x", alpha=0.3)
     return axis
-
-
-def diverging(values: np.ndarray, below: str, above: str) -> np.ndarray:
-    """Colours that run from pale grey at zero to `below` and `above` at the larger values."""
-    scale = LinearSegmentedColormap.from_list("", [below, "#DDDDDD", above])
-    return scale(0.5 + 0.5 * np.clip(values / (np.percentile(np.abs(values), 95) or 1), -1, 0.999))
 
 
 def alignment(first: Piece, second: Piece, pairs: pd.DataFrame, *, notes: int = 100) -> Figure:

@@ -84,7 +84,7 @@ class Findings:
     Attributes
     ----------
     catalogue : as from `catalogue`, with a column of `duplicate_groups`, "duplicates".
-    answers, evidence : as from `musiclib.pipeline.answers`.
+    answers, evidence : as from `musiclib.models.style.second_opinions`.
     relatives : a row a pair: id, match, confidence.
     motifs : a row an occurrence: id, motif, and its rows of ``piece.notes``.
     """
