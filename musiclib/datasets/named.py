@@ -170,14 +170,23 @@ DATASETS: dict[str, Callable[[], Corpus]] = {
 
 
 def load_dataset(name: str) -> Corpus:
-    """A named corpus. The first seven ship inside music21; the others are downloaded once.
+    """A ready-made corpus, by its name.
 
-    ``ryans`` and ``oneills`` are labelled by tune type, ``essen`` by source group,
-    ``nottingham`` by category, ``mtc-ann`` by tune family and ``jkupdd`` by texture.
-    ``accompanied`` is labelled by kind: song, piano, quartet or duet.
-    ``choral``, ``quartets`` and ``josquin-larue`` are labelled by composer, ``pianist8`` by
-    pianist and ``emopia`` by emotion. ``airds``, ``chorales``, ``bps-motif`` and ``pop909``
-    have no labels.
+    These come with music21, and need no download:
+
+    - ``ryans`` and ``oneills``: fiddle tunes, labelled by tune type;
+    - ``essen``: folk songs, labelled by source group;
+    - ``choral``: a small set, labelled by composer;
+    - ``accompanied``: labelled by kind, as song, piano, quartet or duet;
+    - ``airds`` and ``chorales``: Scottish tunes and Bach's chorales, with no labels.
+
+    These are downloaded once:
+
+    - ``nottingham``, labelled by category, ``mtc-ann`` by tune family and ``jkupdd`` by texture;
+    - ``quartets`` and ``josquin-larue`` by composer, ``pianist8`` by pianist and ``emopia`` by
+      emotion;
+    - ``bps-motif`` and ``pop909``, with no labels.
+
     Where pieces are movements of a work or clips of a recording, that is their ``group``.
 
     >>> sorted(set(load_dataset("choral").labels))

@@ -117,6 +117,8 @@ def duplicate_groups(pieces: Iterable[Piece], *, share: float = 0.5) -> np.ndarr
     of the longer one's) are in the other. Scales, shakes and repeated notes do not count, and a
     piece whose melody has little else is compared by all of its notes.
 
+    Give the numbers as ``groups=`` in cross-validation, so that no tune is tested on its own copy.
+
     >>> tune = Piece.from_abc("GABd edBA GEDE G2AB")
     >>> duplicate_groups([tune, Piece.from_abc("CEGc BAGF"), tune.transpose(2)]).tolist()
     [0, 1, 0]

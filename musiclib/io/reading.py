@@ -108,19 +108,29 @@ def read(
     repeats: bool = True,
     voice: int | str | None = None,
 ) -> Corpus:
-    """Read MIDI, ABC, **kern, MusicXML and note CSV files.
+    """Read a corpus from MIDI, ABC, ``**kern``, MusicXML and note CSV files.
+
+    What cannot be read goes to ``corpus.skipped``, with one warning. If nothing can be read,
+    the result is an `InputError`, or an `InternalError` if the fault is musiclib's own.
 
     Parameters
     ----------
-    source : a file, a folder, a zip, or a list of them.
-    labels : ``"folder"``, ``"rhythm"`` (the ABC ``R:`` field), or the path of a table with a
-        column of pieces, a column of labels and perhaps one of groups (``corpus.groups``).
+    source : a file, a folder (with its sub-folders), a zip, or a list of them.
+    labels : where each piece's class comes from: ``"folder"`` (its sub-folder), ``"rhythm"`` (the
+        ABC ``R:`` field), or the path of a table with a column of pieces, a column of labels and
+        perhaps one of groups (``corpus.groups``).
     motifs : the path of a table of marked motifs; see `musiclib.read_motifs`.
     repeats : play repeats out; False keeps the written order.
     voice : the number (from 0) or name of the voice that has the melody; by default it is found.
 
-    What cannot be read goes to ``corpus.skipped``, with one warning. If nothing can be read,
-    the result is an `InputError`, or an `InternalError` if the fault is musiclib's own.
+    Examples
+    --------
+    >>> from musiclib.datasets.named import bundled_folder
+    >>> files = sorted(bundled_folder("ryansMammoth").glob("Ac*.abc"))
+    >>> read(files, labels="rhythm").table[["id", "label", "metre"]]
+                     id     label metre
+    0        AcaciaReel      reel   2/4
+    1  AcrobatsHornpipe  hornpipe   2/2
     """
     given = [source] if isinstance(source, str | os.PathLike) else list(source)
     paths = [Path(path).expanduser() for path in given]

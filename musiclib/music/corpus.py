@@ -33,14 +33,30 @@ def _composed(name: Any) -> Any:
 
 
 class Corpus(Sequence[Piece]):
-    """Pieces in a fixed order. Index by position, id, slice, mask, or list of positions or ids.
+    """A collection of pieces in a fixed order, as `musiclib.read` gives it.
+
+    A position or an id picks one piece. A slice, a list of positions or ids, or a mask (a True or
+    False for each piece) picks a smaller corpus.
 
     Attributes
     ----------
     skipped : a row for each file or tune that could not be read: source, cause.
-    motifs : a row for each marked occurrence: piece, motif, start, end. Start and end are
-        0-based, inclusive positions in ``piece.melody``.
+    motifs : a row for each marked occurrence: piece, motif, start, end. Start and end are its
+        first and last note in ``piece.melody``, counted from 0.
     unmatched : a row for each row of the label table that names no piece: row, piece, label.
+
+    Examples
+    --------
+    >>> import musiclib as ml
+    >>> tunes = ml.load_dataset("ryans")
+    >>> tunes[0]
+    Piece('42dHighlandRegimentStrathspey', 252 notes, 4/4)
+    >>> tunes["AcaciaReel"].title
+    'Acacia -- Reel'
+    >>> tunes[["AcaciaReel", "AcrobatsHornpipe"]]
+    Corpus(2 pieces, 2 labels, 0 skipped)
+    >>> tunes[tunes.labels == "strathspey"]
+    Corpus(49 pieces, 1 labels, 0 skipped)
     """
 
     def __init__(
@@ -89,24 +105,49 @@ class Corpus(Sequence[Piece]):
 
     @property
     def labels(self) -> np.ndarray:
-        """Each piece's label, or None."""
+        """Each piece's label, or None.
+
+        >>> tunes = Corpus([Piece.from_abc("GAB"), Piece.from_abc("cde")])
+        >>> tunes[0].label = "jig"
+        >>> tunes.labels
+        array(['jig', None], dtype=object)
+        """
         return np.array([piece.label for piece in self._pieces], dtype=object)
 
     @property
     def groups(self) -> np.ndarray:
-        """Each piece's group, such as the work that it is a movement of, or None."""
+        """Each piece's group, such as the work that it is a movement of, or None.
+
+        >>> movements = Corpus([Piece.from_abc("GAB"), Piece.from_abc("cde")])
+        >>> movements[0].group = movements[1].group = "op. 1"
+        >>> movements.groups
+        array(['op. 1', 'op. 1'], dtype=object)
+        """
         return np.array([piece.group for piece in self._pieces], dtype=object)
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row a piece: id, title, label, metre, n_notes, source."""
+        """A row a piece, as the files have it: id, title, label, metre, n_notes, source.
+
+        `musiclib.catalogue` gives what can be worked out from the notes.
+
+        >>> Corpus([Piece.from_abc("T:Scrap\\nM:6/8\\nGAB")]).table[["title", "metre", "n_notes"]]
+           title metre  n_notes
+        0  Scrap   6/8        3
+        """
         return pd.DataFrame(
             [(p.id, p.title, p.label, p.metre, len(p.array), p.source) for p in self._pieces],
             columns=["id", "title", "label", "metre", "n_notes", "source"],
         )
 
     def with_labels(self, labels: Iterable[str]) -> Corpus:
-        """The pieces that have one of these labels."""
+        """The pieces that have one of these labels, as a smaller corpus.
+
+        >>> tunes = Corpus([Piece.from_abc("GAB"), Piece.from_abc("cde")])
+        >>> tunes[0].label, tunes[1].label = "jig", "march"
+        >>> tunes.with_labels(["jig", "reel"])
+        Corpus(1 pieces, 1 labels, 0 skipped)
+        """
         wanted = set(map(_composed, labels))
         return self[np.array([_composed(label) in wanted for label in self.labels], dtype=bool)]
 

@@ -16,7 +16,31 @@ Points = list[np.ndarray]  # a pattern as MIREX has it: each occurrence's (onset
 
 @dataclass(eq=False, repr=False)
 class Pattern:
-    """`rows` holds each occurrence's rows of ``piece.notes``. A higher `score` ranks first."""
+    """A passage that comes more than once in a piece, as `musiclib.discover` finds it.
+
+    Attributes
+    ----------
+    piece : the piece that it is in.
+    rows : for each occurrence, its rows of ``piece.notes``.
+    score : its rank among the piece's patterns; higher is better.
+
+    Examples
+    --------
+    >>> tune = Piece.from_abc("[M:2/4][L:1/8] CEGc | d2 z2 | DFAd |")
+    >>> rise = Pattern(tune, [np.arange(4), np.arange(5, 9)], score=1.0)
+    >>> rise
+    Pattern(4 notes, 2 times, score 1.00)
+    >>> rise.places[["bar", "beat", "notes"]]
+       bar  beat  notes
+    0    1   1.0      4
+    1    3   1.0      4
+    >>> rise.occurrences[1][["pitch", "bar", "beat"]]
+       pitch  bar  beat
+    5     62    3   1.0
+    6     65    3   1.5
+    7     69    3   2.0
+    8     74    3   2.5
+    """
 
     piece: Piece
     rows: list[np.ndarray]
@@ -40,12 +64,14 @@ class Pattern:
 class Patterns(list[Pattern]):
     """A list of one piece's patterns, best first. They are numbered from 1 wherever shown.
 
-    >>> tune = Piece.from_abc("M:2/4\\nL:1/8\\nK:C\\nCEGc | d2 z2 | DFAd |")
-    >>> rise = Pattern(tune, [np.arange(4), np.arange(5, 9)], 1.0)
-    >>> Patterns([rise], tune).table[["pattern", "voice", "bar", "beat", "notes"]]
+    >>> tune = Piece.from_abc("[M:2/4][L:1/8] CEGc | d2 z2 | DFAd |")
+    >>> rise = Pattern(tune, [np.arange(4), np.arange(5, 9)], score=1.0)
+    >>> patterns = Patterns([rise], tune)
+    >>> patterns.table[["pattern", "voice", "bar", "beat", "notes"]]
        pattern  voice  bar  beat  notes
     0        1      0    1   1.0      4
     1        1      0    3   1.0      4
+    >>> score = patterns.show()  # a notebook draws it
     """
 
     def __init__(self, patterns: Iterable[Pattern], piece: Piece) -> None:
@@ -89,7 +115,14 @@ class Patterns(list[Pattern]):
         return show_patterns(self)
 
     def write(self, path: str | PathLike[str]) -> None:
-        """Write the marked score as ``.svg``, ``.html`` or ``.musicxml``."""
+        """Write the marked score as ``.svg``, ``.html`` or ``.musicxml``.
+
+        >>> import tempfile
+        >>> tune = Piece.from_abc("[M:2/4][L:1/8] CEGc | d2 z2 | DFAd |")
+        >>> rise = Pattern(tune, [np.arange(4), np.arange(5, 9)], score=1.0)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     Patterns([rise], tune).write(f"{folder}/marked.musicxml")
+        """
         from musiclib.display.patterns import marked_file
         from musiclib.io.store.files import write_bytes
 

@@ -54,24 +54,37 @@ def _frame(notes: np.ndarray) -> pd.DataFrame:
 
 @dataclass(eq=False, repr=False)
 class Piece:
-    """The music as written: ties merged, and no notes from ornaments, grace notes or drums.
+    """One tune, movement or performance: its notes, and what the score says about them.
+
+    Pieces come from `musiclib.read`, `from_abc` or `from_notes`. They hold the music as written:
+    ties are merged, and ornaments, grace notes and drums give no notes. Times are in quarter notes
+    (crotchets), and pitches are MIDI numbers, with middle C at 60. In a notebook, a piece shows as
+    notation and sound. You may set any attribute, such as ``piece.label = "jig"``.
 
     Attributes
     ----------
-    array : the notes, as made by `note_array`.
+    id, source : its name in the corpus, and the file that it came from.
+    title, other_titles : its title, and further ones, such as an ABC tune's later ``T:`` lines.
+    label : its class, such as a tune type or a composer, or None.
+    group : the work or recording that it belongs to, if any. Tests keep a group together.
     metre, pickup : the opening metre, such as ``"3/4"``, and the time of the first downbeat.
     bar_changes : later ``(downbeat, metre)``, wherever the metre or the bar lines shift.
     key : the written key, such as ``"F#m"``, if the file has one.
-    voices : the voices' names; the ``voice`` column indexes them.
+    voices : the voices' names. The ``voice`` column of `notes` counts them from 0.
+    symbols : written chord symbols, as ``(onset, text)``.
+    notation : parts, written bars, tempi, key changes, clefs, dynamics, lyrics and phrases.
     melody_voice : the voice that has the tune; by default, the one most like a tune. It can be
         set by number or by name.
-    symbols : written chord symbols, as ``(onset, text)``.
-    notation : parts, written bars, tempo, dynamics, lyrics and the like; see `Notation`.
     melody_is_top_line : take the upper line of the melody's voice, and not the likeliest notes.
     harmony_is_accompaniment : always leave the melody's notes out of the chords, and hear only
         the first quality of a symbol (the 7 of ``A7b9``), as files of format version 1 expect.
-    group : the work or recording that the piece belongs to, if any; folds keep a group together.
-    other_titles : further names, such as an ABC tune's later ``T:`` lines.
+    array : the notes as a NumPy record array; `notes` gives them as a table.
+
+    Examples
+    --------
+    >>> piece = Piece.from_abc("T:A Scrap\\nM:6/8\\nL:1/8\\nK:Em\\nB | EFG B2A | G2F E3 |")
+    >>> piece.title, piece.metre, piece.key, piece.pickup
+    ('A Scrap', '6/8', 'Em', 0.5)
     """
 
     array: np.ndarray
@@ -111,10 +124,14 @@ class Piece:
         pickup: float = 0.0,
         **details: Any,
     ) -> Piece:
-        """Make a piece from columns onset, duration and pitch; velocity and voice are optional.
+        """Make a piece from a table with the columns onset, duration and pitch.
 
-        >>> Piece.from_notes(pd.DataFrame({"onset": [0, 1], "duration": 1, "pitch": [60, 62]}))
-        Piece('piece', 2 notes, no metre)
+        The columns velocity and voice are optional. `pickup` is the time of the first downbeat, and
+        `details` are further attributes, such as ``title=``.
+
+        >>> notes = pd.DataFrame({"onset": [0, 1, 2], "duration": 1, "pitch": [60, 62, 64]})
+        >>> Piece.from_notes(notes, id="steps", metre="3/4")
+        Piece('steps', 3 notes, 3/4)
         """
         try:
             frame = pd.DataFrame(frame)
@@ -135,10 +152,14 @@ class Piece:
 
     @classmethod
     def from_abc(cls, text: str) -> Piece:
-        """Make a piece from typed ABC. Without a ``K:`` line, it has no sharps or flats.
+        """Make a piece from typed ABC: a whole tune, or just a few notes.
+
+        Without a ``K:`` field it has no sharps or flats. Fields may stand in brackets.
 
         >>> Piece.from_abc("G2 AB c4").melody.pitch.tolist()
         [67, 69, 71, 72]
+        >>> Piece.from_abc("[M:6/8][L:1/8][K:D] FAA d3 |")
+        Piece('piece', 4 notes, 6/8)
         """
         from musiclib.io.formats.abc import read_typed
 
@@ -146,19 +167,35 @@ class Piece:
 
     @property
     def notes(self) -> pd.DataFrame:
-        """A copy of every note: onset, duration, pitch, velocity, voice."""
+        """A row a note, in order of time: onset, duration, pitch, velocity (loudness) and voice.
+
+        The table is a copy. To change the notes, edit it and give it to `from_notes`.
+
+        >>> Piece.from_abc("[L:1/4] [CE] G2").notes
+           onset  duration  pitch  velocity  voice
+        0    0.0       1.0     60        80      0
+        1    0.0       1.0     64        80      0
+        2    1.0       2.0     67        80      0
+        """
         return _frame(self.array)
 
     @property
     def melody(self) -> pd.DataFrame:
-        """A copy of the tune, one note at a time, with the columns of `notes`."""
+        """The tune alone, one note at a time, with the columns of `notes`. It is a copy.
+
+        In music with several voices it is found for you, unless you set `melody_voice`.
+
+        >>> Piece.from_abc("[CE] [DF] G2").melody.pitch.tolist()
+        [64, 65, 67]
+        """
         return _frame(self.line)
 
     def find_voice(self, voice: int | str) -> int:
         """The number of a voice that has notes, given by its number or name.
 
-        >>> Piece.from_abc("GAB").find_voice(0)
-        0
+        >>> duet = Piece.from_abc("V:1 name=Flute\\ncde\\nV:2 name=Cello\\nC,G,C")
+        >>> duet.find_voice("cello")
+        1
         """
         present = np.unique(self.array["voice"]).tolist()
         names = {number: "".join(self.voices[number : number + 1]) for number in present}
@@ -170,7 +207,11 @@ class Piece:
 
     @cached_property
     def melody_rows(self) -> np.ndarray:
-        """The rows of `notes` that make up the melody."""
+        """The rows of `notes` that make up the melody.
+
+        >>> Piece.from_abc("[CE] [DF] G2").melody_rows.tolist()
+        [1, 3, 4]
+        """
         voice = self.melody_voice
         is_silent = voice in range(len(self.voices)) and voice not in self.array["voice"]
         if voice is None or is_silent:  # the tune's voice may rest throughout an excerpt
@@ -183,7 +224,11 @@ class Piece:
 
     @cached_property
     def line(self) -> np.ndarray:
-        """The melody as an array; each note ends no later than the next begins."""
+        """The melody as a NumPy record array; each note ends no later than the next begins.
+
+        >>> Piece.from_abc("GAB").line["pitch"].tolist()
+        [67, 69, 71]
+        """
         line = self.array[self.melody_rows]
         room = np.diff(line["onset"], append=np.inf)
         line["duration"] = np.where(line["duration"] > room + 1e-9, room, line["duration"])
@@ -191,10 +236,17 @@ class Piece:
 
     @property
     def places(self) -> pd.DataFrame:
-        """A row a note of `notes`: its written bar (a pickup is 0), and its beat from 1.
+        """Where each row of `notes` stands on the page: its bar, and its beat from 1.
 
-        >>> Piece.from_abc("M:2/4\\nL:1/4\\nK:C\\nG |: c e :|").places.bar.tolist()
-        [0, 1, 1, 1, 1]
+        A pickup is bar 0, and a repeated bar has the same number each time.
+
+        >>> Piece.from_abc("[M:2/4][L:1/4] G |: c e :|").places
+           bar  beat
+        0    0   2.0
+        1    1   1.0
+        2    1   2.0
+        3    1   1.0
+        4    1   2.0
         """
         return places.places(self.array["onset"], self.notation, self.grid)
 
@@ -209,24 +261,42 @@ class Piece:
 
     @property
     def tempo(self) -> float | None:
-        """The opening speed in quarter notes a minute, if the file gives one."""
+        """The opening speed in quarter notes a minute, or None if the file gives none.
+
+        >>> Piece.from_abc("Q:3/8=100\\nK:G\\nGAB").tempo
+        150.0
+        """
         return self.notation.tempi[0].quarters_a_minute if self.notation.tempi else None
 
     @property
     def end(self) -> float:
-        """The time at which the last note stops."""
+        """The time at which the last note stops, in quarter notes.
+
+        >>> Piece.from_abc("[L:1/4] C D E2").end
+        4.0
+        """
         return float((self.array["onset"] + self.array["duration"]).max())
 
     @property
     def sharps(self) -> int:
-        """The opening key signature, with flats below 0; without a key, the one that fits best."""
+        """The opening key signature, with flats below 0; without a key, the one that fits best.
+
+        >>> Piece.from_abc("[K:Gm] GAB").sharps
+        -2
+        """
         if self.key:
             return harmony.parse_key(self.key)[1]
         return harmony.likely_sharps(self.array)
 
     @property
     def grid(self) -> bars.Grid:
-        """Where the bars fall (see `musiclib.music.bars`); empty without a metre."""
+        """Where the bars fall: ``(downbeat, metre)`` at the start and at each change.
+
+        It is empty without a metre.
+
+        >>> Piece.from_abc("[M:3/4][L:1/4] G | c2 e | [M:2/4] d c |").grid
+        [(1.0, '3/4'), (4.0, '2/4')]
+        """
         return [(self.pickup, self.metre), *self.bar_changes] if self.metre else []
 
     @cached_property
@@ -260,12 +330,18 @@ class Piece:
 
     @cached_property
     def chords(self) -> list[tuple[float, float, tuple[int, ...]]]:
-        """The harmony as ``(onset, duration, pitch classes)``, the root or bass first."""
+        """`harmony` as a list of ``(onset, duration, pitch classes)``, the root or bass first.
+
+        A pitch class is a note in any octave: C is 0, and B is 11.
+
+        >>> Piece.from_abc('[L:1/4] "G"B2 "C"c2').chords
+        [(0.0, 2.0, (7, 11, 2)), (2.0, 2.0, (0, 4, 7))]
+        """
         return [(each.onset, each.duration, each.pitch_classes) for each in self._harmony]
 
     @property
     def progression(self) -> list[tuple[int, str]]:
-        """The root's pitch class and the plain quality of each chord that has a name.
+        """The root (C is 0) and the plain quality of each chord that has a name.
 
         >>> Piece.from_abc('"G/B"B "D7b9"A').progression
         [(7, ''), (2, '7')]
@@ -309,13 +385,24 @@ class Piece:
         return replace(self, metre=None, pickup=0.0, bar_changes=(), notation=notation)
 
     def write(self, path: str | PathLike[str]) -> None:
-        """Write the piece as ABC (``.abc``), MIDI (``.mid``) or MusicXML (``.musicxml``)."""
+        """Write the piece as ABC (``.abc``), MIDI (``.mid``) or MusicXML (``.musicxml``).
+
+        >>> import tempfile, musiclib as ml
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     ml.Piece.from_abc("[M:3/4][L:1/4] GAB | c3 |").write(f"{folder}/tune.musicxml")
+        ...     ml.read(folder)[0]
+        Piece('tune', 4 notes, 3/4)
+        """
         from musiclib.io.writers.by_extension import write
 
         write(self, path)
 
     def to_musicxml(self, colours: Mapping[int, str] | None = None) -> str:
-        """The piece as MusicXML. `colours` maps rows of `notes` to colours such as "#0072B2"."""
+        """The piece as MusicXML text. `colours` maps rows of `notes` to their colours.
+
+        >>> 'color="#0072B2"' in Piece.from_abc("GAB").to_musicxml({0: "#0072B2"})
+        True
+        """
         from musiclib.io.writers.musicxml import dumps
 
         return dumps(self, colours).decode()

@@ -69,13 +69,15 @@ def _columns(corpus: Corpus) -> dict[str, Any]:
 
 
 def save_corpus(corpus: Corpus, path: PathName) -> None:
-    """Write a corpus, with its skipped files and motifs. Equal corpora give equal files.
+    """Write a whole corpus as one Parquet file, which opens faster than its music files.
+
+    It keeps the labels, the skipped files and the motifs. Equal corpora give equal files.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_corpus(Corpus([Piece.from_abc("G2 AB c4")]), f"{folder}/tunes.parquet")
-    ...     len(load_corpus(f"{folder}/tunes.parquet"))
-    1
+    ...     load_corpus(f"{folder}/tunes.parquet")
+    Corpus(1 pieces, 0 labels, 0 skipped)
     """
     extras = {name: getattr(corpus, name).to_numpy(object).tolist() for name in _TABLES}
     metadata = {"musiclib": json.dumps({"version": schema.FORMAT_VERSION, **extras})}
@@ -127,7 +129,14 @@ def _parsed(texts: list[str], cast: schema.Cast) -> list[Any]:
 
 
 def load_corpus(path: PathName) -> Corpus:
-    """Read a file written by `save_corpus`, in this version of musiclib or an earlier one."""
+    """Read a file written by `save_corpus`, in this version of musiclib or an earlier one.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_corpus(Corpus([Piece.from_abc("G2 AB c4")]), f"{folder}/tunes.parquet")
+    ...     load_corpus(f"{folder}/tunes.parquet")[0]
+    Piece('piece', 4 notes, no metre)
+    """
     with blaming(path):
         table, extras = _open(Path(path).expanduser().read_bytes())
         version = extras["version"]

@@ -121,7 +121,10 @@ def _decode(value: Any, archive: zipfile.ZipFile, version: int) -> Any:
 
 
 def save(model: Any, path: PathName) -> None:
-    """Write a model. An interruption leaves any earlier file at `path` whole.
+    """Write a fitted model to a file, so that `load` can bring it back without training.
+
+    Models and pieces may be alone, or in lists and dicts. An interruption leaves any earlier file
+    at `path` whole.
 
     >>> import tempfile, musiclib as ml
     >>> index = ml.TuneIndex().fit([ml.Piece.from_abc("G2 AB c4")])
@@ -145,7 +148,14 @@ def save(model: Any, path: PathName) -> None:
 
 
 def load(path: PathName) -> Any:
-    """Read a model written by `save`, in this version or an earlier one. Nothing in it is run."""
+    """Read a model written by `save`, in this version or an earlier one. Nothing in it is run.
+
+    >>> import tempfile, musiclib as ml
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ml.save({"motif": ml.Piece.from_abc("G2 AB c4")}, f"{folder}/kept.musiclib")
+    ...     ml.load(f"{folder}/kept.musiclib")
+    {'motif': Piece('piece', 4 notes, no metre)}
+    """
     with blaming(path), Path(path).expanduser().open("rb") as file:
         with parsing(*ZIP_ERRORS):
             if not zipfile.is_zipfile(file):

@@ -164,6 +164,15 @@ def read_motifs(path: PathName, pieces: Iterable[Piece]) -> pd.DataFrame:
 
     A table from `find_motif` reads too, less any rows that lie outside the melody.
     A workbook's later sheets may mark further pieces.
+
+    >>> import tempfile, musiclib as ml
+    >>> tune = ml.Piece.from_abc("T:Scrap\\nM:2/4\\nL:1/8\\nK:C\\nCEGc | d2 z2 | DFAd |")
+    >>> marks = pd.DataFrame({"piece": ["Scrap"], "motif": "rise", "bar": 3, "end_bar": 3})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ml.write_table(marks, f"{folder}/marks.csv")
+    ...     ml.read_motifs(f"{folder}/marks.csv", [tune])
+       piece motif  start  end
+    0  piece  rise      5    8
     """
     pieces = as_pieces(pieces)
     finder = PieceFinder(pieces)

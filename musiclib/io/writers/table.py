@@ -79,9 +79,18 @@ def write_table(table: pd.DataFrame, path: PathName) -> None:
 
 
 def write_motifs(motifs: pd.DataFrame, path: PathName, pieces: Iterable[Piece]) -> None:
-    """Write motifs, with note numbers from 1 and with times, as `read_motifs` reads them.
+    """Write motifs as a table to check and correct, which `read_motifs` reads back.
 
-    Of the rows of `find_motif`, those in the melody are written.
+    Notes are counted from 1, and times are in quarter notes. `pieces` are those that the motifs
+    lie in. Of the rows of `find_motif`, those in the melody are written.
+
+    >>> import tempfile
+    >>> marks = pd.DataFrame({"piece": ["piece"], "motif": "rise", "start": 0, "end": 3})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_motifs(marks, f"{folder}/marks.csv", [Piece.from_abc("[L:1/8] CEGc d4")])
+    ...     pd.read_csv(f"{folder}/marks.csv")
+       piece motif  first_note  last_note  start_time  end_time
+    0  piece  rise           1          4           0         2
     """
     motifs = motifs.dropna(subset=["start", "end"])
     lines = {piece.id: piece.line for piece in as_pieces(pieces)}

@@ -99,11 +99,13 @@ def _entries(pieces: list[Piece]) -> Iterator[dict[str, Any]]:
 
 
 def catalogue(pieces: Iterable[Piece]) -> pd.DataFrame:
-    """A row a piece, in order. A value is missing where the notes do not bear one out.
+    """Describe each piece as an archivist would: its key, metre, form, range and opening.
+
+    The table has a row a piece, in order. A value is missing where the notes do not bear one out.
 
     Returns
     -------
-    id, title
+    id, title : as in the corpus.
     tonic, mode : such as "F#" and "dorian", or "major pentatonic". They come from the notes.
     written_key : the file's own, for comparison.
     metre, bars : the opening metre, and the bars as played, repeats included.
@@ -111,8 +113,11 @@ def catalogue(pieces: Iterable[Piece]) -> pd.DataFrame:
     range, incipit : the melody's lowest and highest note, and its opening as ABC.
     tonic_confidence : from 0 to 1.
 
-    >>> part = "A2eA cAeA | G2dG BGdB | A2ef gedB | c2BG A4"
-    >>> tune = Piece.from_abc(f"M:4/4\\nL:1/8\\nK:G\\n|: {part} :: a2ea ageg | {part[12:]} :|")
+    Examples
+    --------
+    >>> close = "G2dG BGdB | A2ef gedB | c2BG A4"
+    >>> parts = f"|: A2eA cAeA | {close} :: a2ea ageg | {close} :|"
+    >>> tune = Piece.from_abc(f"[M:4/4][L:1/8][K:G] {parts}")
     >>> catalogue([tune])[["tonic", "mode", "written_key", "bars", "range"]]
       tonic    mode written_key  bars  range
     0     A  dorian           G    16  G4-A5

@@ -8,9 +8,15 @@ from musiclib.music.errors import InputError
 
 
 class Estimator:
-    """A model whose settings are its constructor's arguments, and whose learned state ends in _.
+    """What every model offers, after scikit-learn's conventions.
 
-    It works in scikit-learn's pipelines, searches and cross-validation.
+    Settings go in the constructor, `fit` learns, and what was learned has a name that ends in
+    ``_``. So a model works in scikit-learn's pipelines, searches and cross-validation.
+
+    >>> import musiclib as ml
+    >>> model = ml.ComposerClassifier().set_params(melody_only=True)
+    >>> model.get_params()["melody_only"]
+    True
     """
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -53,7 +59,16 @@ class Classifier(Estimator):
     """A model that `predict`s a label for each piece."""
 
     def score(self, pieces: Any, labels: Any, sample_weight: Any = None) -> float:
-        """The share of pieces that get their label."""
+        """The accuracy: the share of these pieces for which `predict` gives their own label.
+
+        Use pieces that the model has not learned.
+
+        >>> import musiclib as ml
+        >>> tunes = [ml.Piece.from_abc("CDEFGABc"), ml.Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ml.ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> classifier.score([ml.Piece.from_abc("GABcdefg")], ["scale"])
+        1.0
+        """
         from sklearn.metrics import accuracy_score
 
         found = self.predict(pieces)  # type: ignore[attr-defined]

@@ -20,13 +20,30 @@ _VIEWPOINTS, _VALUES = 12, 128  # value 0 of a viewpoint is "hidden", and pads
 
 
 class NoteTagger(Estimator):
-    """Labels each note with a motif, and says whether an occurrence starts on it.
+    """A neural network that labels each melody note with a motif. It needs TensorFlow.
 
-    Training hides viewpoints and whole notes at random, and weights rare classes up.
+    It is the improved form of `SlotTagger`; for most uses `MotifFinder` is quicker and better. An
+    LSTM reads the melody both ways, and also says on which notes an occurrence starts. Training
+    hides whole notes and some of their traits at random, and gives rare motifs more weight.
 
     Parameters
     ----------
     pitch : ``"raw"`` lets it see the pitch itself; with ``"interval"`` it is independent of key.
+    units : the size of the network.
+    epochs, learning_rate : passes through the training pieces, and the size of the first steps.
+    augmentation : how much is hidden in training, from 0 for nothing.
+    random_state : the seed.
+
+    Examples
+    --------
+    >>> tune = Piece.from_abc("GGGG CEGc BBBB")
+    >>> marks = pd.DataFrame({"piece": [tune.id], "motif": "rise", "start": 4, "end": 7})
+    >>> tagger = NoteTagger(units=16, epochs=100).fit([tune], marks)
+    >>> tagger.predict([tune.transpose(2)])[["motif", "start", "end"]]
+      motif  start  end
+    0  rise      4    7
+    >>> tagger.predict_proba([tune])[0].shape  # "none", "rise", and starting one
+    (12, 3)
     """
 
     old_scale_ = False  # True only in a model of format version 1
@@ -80,7 +97,7 @@ class NoteTagger(Estimator):
         return [padded(symbols) + offsets, padded([np.ones(len(own), bool) for own in symbols])]
 
     def fit(self, pieces: Iterable[Piece], motifs: pd.DataFrame) -> Self:
-        """Learn from pieces whose motifs are all marked."""
+        """Learn from pieces whose motifs are all marked, in a table like ``corpus.motifs``."""
         pieces = in_learning_order(as_pieces(pieces))
         rng = np.random.default_rng(self.random_state)
         spans = spans_by_piece(pieces, motifs)
@@ -117,7 +134,10 @@ class NoteTagger(Estimator):
         return self
 
     def predict_proba(self, pieces: Iterable[Piece]) -> list[np.ndarray]:
-        """For each piece, each note's probability of each class, and last of starting one."""
+        """For each piece, an array with a row a melody note.
+
+        The columns are the probability of each of `classes_`, and then that of starting a motif.
+        """
         check_fitted(self, "weights_")
         pieces = as_pieces(pieces)
         symbols = self._symbols(pieces) if pieces else []
@@ -132,7 +152,10 @@ class NoteTagger(Estimator):
         return found
 
     def predict(self, pieces: Iterable[Piece], *, threshold: float = 0.0) -> pd.DataFrame:
-        """Occurrences: piece, motif, start, end, confidence. A note needs `threshold` to count."""
+        """A row for each occurrence found: piece, motif, start, end, confidence.
+
+        A note counts only if its motif has a probability of `threshold` or more.
+        """
         pieces, rows = as_pieces(pieces), []
         for piece, chances in zip(pieces, self.predict_proba(pieces)):
             best = chances[:, :-1].max(axis=1)

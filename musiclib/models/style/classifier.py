@@ -24,7 +24,10 @@ from musiclib.music.piece import Piece
 
 
 class ComposerClassifier(Classifier):
-    """Classifies pieces by which class's composer is least surprised, and writes new ones.
+    """Says what kind of piece something is, and why; and writes new tunes of each kind.
+
+    It trains a *composer*, a model of a style, on each class. A piece belongs to the class whose
+    composer is least surprised by it. Surprise is counted in bits.
 
     Parameters
     ----------
@@ -40,16 +43,23 @@ class ComposerClassifier(Classifier):
 
     Attributes
     ----------
+    classes_ : the labels, sorted. Arrays of results have a column for each, in this order.
     learnable_ : whether works left out were told apart clearly better than by chance. If not,
-        every probability is near its prior, and `suggest` suggests nothing.
+        the probabilities hardly depend on the piece, and `suggest` suggests nothing.
 
     Examples
     --------
     >>> import musiclib as ml
     >>> tunes = ml.load_dataset("ryans").with_labels(["jig", "strathspey"])
-    >>> classifier = ComposerClassifier().fit(tunes[1:], tunes.labels[1:])
-    >>> classifier.learnable_, bool(classifier.predict(tunes[:1])[0] == tunes[0].label)
-    (True, True)
+    >>> new, known = tunes[:3], tunes[3:]
+    >>> classifier = ml.ComposerClassifier().fit(known, known.labels)
+    >>> classifier.learnable_
+    True
+    >>> classifier.suggest(new)[["id", "label", "runner_up"]]
+                                    id       label runner_up
+    0    42dHighlandRegimentStrathspey  strathspey       jig
+    1  AWillieWeHaveMissdYouStrathspey  strathspey       jig
+    2   AlistairMaclalastairStrathspey  strathspey       jig
     """
 
     def __init__(
@@ -90,10 +100,16 @@ class ComposerClassifier(Classifier):
     def fit(
         self, pieces: Iterable[Piece], labels: Iterable[Any], groups: Iterable[Any] | None = None
     ) -> Self:
-        """Train the composers, and calibrate them on works that they had not learned.
+        """Learn the classes from pieces and their labels, one label a piece.
 
-        `groups` names each piece's work, and is by default the pieces' own ``group``. A work's
-        pieces are left out together, and so are duplicates.
+        It also tests itself on works that it has left out, to learn how sure it may be. `groups`
+        names each piece's work, and is by default the pieces' own ``group``. A work's pieces are
+        left out together, and so are duplicates.
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> classifier.classes_.tolist()
+        ['arpeggio', 'scale']
         """
         pieces = self._heard(pieces)
         if self.n_composers < 1:
@@ -129,7 +145,16 @@ class ComposerClassifier(Classifier):
         return [composer.judge(pieces, bits) for composer in self.composers_]
 
     def transform(self, pieces: Iterable[Piece]) -> np.ndarray:
-        """Bits per note under each class's composer, shape (pieces, classes)."""
+        """Each class's surprise at each piece, in bits per note. The lowest wins.
+
+        The array has a row a piece, and a column for each of `classes_`.
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> arpeggio, scale = classifier.transform([Piece.from_abc("GABcdefg")])[0]
+        >>> print(scale < arpeggio)
+        True
+        """
         return np.mean([each.bits for each in self._verdicts(pieces)], axis=0)
 
     def fit_transform(
@@ -138,6 +163,10 @@ class ComposerClassifier(Classifier):
         """Fit, and give each piece's bits from composers that had not learned it, where known.
 
         A classifier further down a pipeline then trains on features like those of new pieces.
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> ComposerClassifier().fit_transform(tunes, ["scale", "arpeggio"]).shape
+        (2, 2)
         """
         pieces = as_pieces(pieces)
         self.fit(pieces, labels, groups)
@@ -147,7 +176,13 @@ class ComposerClassifier(Classifier):
         return bits
 
     def predict(self, pieces: Iterable[Piece]) -> np.ndarray:
-        """The likeliest class of each piece, however unlikely; see `suggest`."""
+        """The likeliest class of each piece, however unlikely. `suggest` can say "none".
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> classifier.predict([Piece.from_abc("GABcdefg")]).tolist()
+        ['scale']
+        """
         winners = vote(np.array([each.bits for each in self._verdicts(pieces)]), self.voting)
         return self.classes_[winners]
 
@@ -160,32 +195,57 @@ class ComposerClassifier(Classifier):
         return caution.fall_back(self._calibrated(verdicts), trust, self.priors_)
 
     def probabilities(self, bits: np.ndarray, pieces: Sequence[Piece]) -> np.ndarray:
-        """`predict_proba` from these pieces' bits, such as those of `fit_transform`."""
+        """`predict_proba` from these pieces' bits, such as those of `fit_transform`.
+
+        That gives fair probabilities for the training pieces themselves.
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ComposerClassifier()
+        >>> bits = classifier.fit_transform(tunes, ["scale", "arpeggio"])
+        >>> classifier.probabilities(bits, tunes).shape
+        (2, 2)
+        """
         return np.exp(self._cautious(self._verdicts(pieces, bits)))
 
     def predict_log_proba(self, pieces: Iterable[Piece]) -> np.ndarray:
-        """The logarithm of `predict_proba`."""
+        """The natural logarithm of `predict_proba`.
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> np.exp(classifier.predict_log_proba([Piece.from_abc("GABcdefg")])).round(1)
+        array([[0.5, 0.5]])
+        """
         return self._cautious(self._verdicts(pieces))
 
     def predict_proba(self, pieces: Iterable[Piece]) -> np.ndarray:
-        """Calibrated probabilities, shape (pieces, classes).
+        """The probability of each class: a row a piece, and a column for each of `classes_`.
 
-        They fall back towards the priors for music unlike any class, where a class has very few
-        works, and where the labels cannot be learned. The priors lie halfway between the classes'
-        shares and equal shares, so that a large class does not win by size alone.
+        They fall back towards the *priors*, the chances before any note is heard, for music unlike
+        any class, where a class has very few works, and where the labels cannot be learned. The
+        priors lie halfway between the classes' shares and equal shares, so that a large class does
+        not win by size alone. One tune a class is too few to be sure of anything:
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> classifier.predict_proba([Piece.from_abc("GABcdefg")]).round(1)
+        array([[0.5, 0.5]])
         """
         return np.exp(self.predict_log_proba(pieces))
 
     def suggest(self, pieces: Iterable[Piece], *, at_least: float = 0.5) -> pd.DataFrame:
-        """A row a piece: id, label and confidence, which is the likeliest class's probability.
+        """A class for each piece, or none: id, label, confidence, likeliest and runner_up.
 
-        The label is missing for "none of these": where the music is unlike every class, the
-        confidence is below `at_least`, or the labels cannot be learned. The columns likeliest and
-        runner_up always name the two leading classes.
+        The confidence is the likeliest class's probability. The label is missing for "none of
+        these": where the music is unlike every class, the confidence is below `at_least`, or the
+        labels cannot be learned. The last two columns always name the two leading classes.
+
+        The class's own example gets answers. Here one tune a class is too few for any:
 
         >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
-        >>> ComposerClassifier().fit(tunes, ["scale", "arpeggio"]).suggest(tunes).label.tolist()
-        [None, None]
+        >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> classifier.suggest([Piece.from_abc("GABcdefg")])[["label", "likeliest"]]
+          label likeliest
+        0  None     scale
         """
         pieces = as_pieces(pieces)
         verdicts = self._verdicts(pieces)
@@ -199,10 +259,15 @@ class ComposerClassifier(Classifier):
         return table.assign(likeliest=labels, runner_up=self.classes_[ranked[:, -1]])
 
     def explain(self, piece: Piece) -> pd.DataFrame:
-        """A row for each note heard, and a column of its bits under each class.
+        """The surprise note by note: a row for each note heard, and its bits under each class.
 
         The rows are those of ``piece.notes``, or of ``piece.melody`` where only that is heard.
         The columns' means are `transform`.
+
+        >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+        >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
+        >>> classifier.explain(Piece.from_abc("GABcdefg")).mean().idxmin()
+        'scale'
         """
         check_fitted(self, "composers_")
         heard = self._heard([piece])
@@ -236,10 +301,12 @@ class ComposerClassifier(Classifier):
         return table
 
     def reasons(self, piece: Piece, label: Any = None, against: Any = None) -> pd.DataFrame:
-        """The evidence by aspect for one class against another; by default the likeliest two.
+        """Why a piece is of one class and not another: the evidence of melody, rhythm and so on.
 
-        A row an aspect, strongest first. `bits` is its whole evidence, and each bit doubles the
-        odds. The other columns describe its strongest figure, as in `figures`.
+        It compares `label` with `against`; by default, the two likeliest classes. There is a row
+        an aspect, strongest first. The column bits is its whole evidence: each bit doubles the
+        odds, and a negative number speaks for the other class. The other columns describe the
+        aspect's strongest figure, as in `figures`.
 
         >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
         >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
@@ -251,12 +318,21 @@ class ComposerClassifier(Classifier):
     def figures(
         self, piece: Piece, label: Any = None, against: Any = None, *, count: int = 10
     ) -> pd.DataFrame:
-        """The figures that speak most for one class against another, as in `reasons`.
+        """The `count` short passages that speak most for one class against another.
 
-        A row a figure, at most one of each kind: its aspect and `bits`, what kind of `figure` it
-        is, the `notes` of its first hearing, how many `times` it comes, and its `bars` and `rows`
-        of ``piece.notes``.
+        `label` and `against` are as in `reasons`. There is a row a figure, and at most one figure
+        of each kind.
 
+        Returns
+        -------
+        label, against : the two classes.
+        aspect, figure : what is heard in it, such as "rhythm", and what kind of figure it is.
+        bits : its evidence. Each bit doubles the odds.
+        notes, times : its notes at the first hearing, and how many times it comes.
+        bars, rows : where it comes, as written bars and as rows of ``piece.notes``.
+
+        Examples
+        --------
         >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
         >>> classifier = ComposerClassifier().fit(tunes, ["scale", "arpeggio"])
         >>> classifier.figures(Piece.from_abc("GABcdefg"), count=1).label.tolist()

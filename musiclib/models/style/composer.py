@@ -53,14 +53,36 @@ class Judgement(NamedTuple):
 
 
 class Composer(Estimator, ABC):
-    """A model of each class of its training pieces, whose surprise adds up note by note.
+    """What every kind of composer offers: a model of each class, and its surprise at each note.
+
+    You seldom need these calls, since `ComposerClassifier` makes them for you.
 
     Attributes
     ----------
     classes_ : the labels, sorted.
     held_out_ : bits per note of each training piece under each class, from a model that had
         not learned that piece; NaN where there is none. The classifier calibrates on these.
-    scales_ : each training piece's scale, as in `Verdicts`.
+    scales_ : how much a bit per note counts for in each training piece, as in `judge`.
+
+    Examples
+    --------
+    >>> import musiclib as ml
+    >>> tunes = [ml.Piece.from_abc("CDEFGABc"), ml.Piece.from_abc("CEGcGECG,")]
+    >>> composer = ml.ViewpointComposer().fit(tunes, ["scale", "arpeggio"])
+    >>> new = ml.Piece.from_abc("GABcdefg")
+    >>> composer.surprise([new])[0].shape  # eight notes, two classes
+    (8, 2)
+    >>> print(composer.classes_[composer.transform([new]).argmin()])
+    scale
+    >>> composer.rows_heard(new).tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7]
+    >>> composer.judge([new]).familiarity
+    array([1.])
+    >>> [judgement.aspect for judgement in composer.judgements(new)]
+    ['melody']
+    >>> chances = composer.expect_pitch([new], style=1)[0]
+    >>> chances.shape, round(float(chances[-1].sum()), 3)
+    ((8, 128), 1.0)
     """
 
     classes_: np.ndarray
@@ -96,13 +118,13 @@ class Composer(Estimator, ABC):
         return np.lexsort((np.array([*map(fingerprint, pieces)]), classes))
 
     def surprise(self, pieces: Iterable[Piece]) -> list[np.ndarray]:
-        """For each piece, the bits of each note heard under each class: (notes, classes)."""
+        """For each piece, the surprise in bits: a row a note heard, and a column a class."""
         check_fitted(self, "held_out_")
         pieces = as_pieces(pieces)
         return self._surprise(pieces) if pieces else []
 
     def transform(self, pieces: Iterable[Piece]) -> np.ndarray:
-        """Mean bits per note, shape (pieces, classes)."""
+        """The mean surprise in bits per note: a row a piece, and a column a class."""
         pieces = as_pieces(pieces)
         batches = (pieces[start : start + 2000] for start in range(0, len(pieces), 2000))
         means = [bits.mean(axis=0) for batch in batches for bits in self.surprise(batch)]
@@ -113,7 +135,11 @@ class Composer(Estimator, ABC):
         return piece.melody_rows
 
     def judge(self, pieces: Iterable[Piece], bits: np.ndarray | None = None) -> Verdicts:
-        """The pieces' `transform`, unless their `bits` are given, and how far it can be trusted."""
+        """The pieces' `transform`, unless their `bits` are given, and how far it can be trusted.
+
+        The result has ``bits``; ``scales``, which turn a piece's bits per note into evidence; and
+        ``familiarity``, from 0 for music unlike any class, to 1.
+        """
         pieces = as_pieces(pieces)
         bits = self.transform(pieces) if bits is None else bits
         return Verdicts(bits, _scales(pieces), np.ones(len(pieces)))

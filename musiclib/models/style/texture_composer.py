@@ -39,11 +39,12 @@ def _bits(odds: np.ndarray, notes: np.ndarray) -> np.ndarray:
 
 
 class TextureComposer(Composer):
-    """Weighs short figures of melody, rhythm, harmony, voice leading, texture and performance.
+    """The default composer. It hears melody, rhythm, harmony, voice leading, texture and touch.
 
-    Each class has a composer for each kind of figure in `musiclib.encoding.figures`. Their
-    evidence, and that of regressions that contrast the classes, is weighed on works left out.
-    It is blind to key, note values, repeats and even shortening; see `musiclib.encoding.hearing`.
+    It cuts a piece into *figures*, short runs of notes or chords, and counts how much more often
+    each class has a figure than the others do. Regressions that contrast the classes add their
+    evidence, and all of it is weighed on works left out. Key, doubled or halved note values,
+    repeats and an even shortening of notes make no difference to it.
 
     Parameters
     ----------
@@ -54,8 +55,12 @@ class TextureComposer(Composer):
     --------
     >>> tunes = [Piece.from_abc(text) for text in ("CDEFGABc", "CEGcGECG,")]
     >>> composer = TextureComposer().fit(tunes, ["scale", "arpeggio"])
-    >>> str(composer.classes_[composer.transform([Piece.from_abc("G2A2B2c2d2")]).argmin()])
-    'scale'
+    >>> new = Piece.from_abc("G2A2B2c2d2")
+    >>> print(composer.classes_[composer.transform([new]).argmin()])
+    scale
+    >>> by_note, by_aspect = next(composer.evidence([new], np.array([[0, 1]])))
+    >>> by_note.shape, "melody" in by_aspect
+    ((5, 2), True)
     """
 
     def __init__(self, *, melody_only: bool = False, written_values: bool = False) -> None:

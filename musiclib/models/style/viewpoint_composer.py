@@ -106,18 +106,27 @@ def _add_experts(
 
 
 class ViewpointComposer(Composer):
-    """Multiple-viewpoint n-gram composers, independent of key, with or without a metre.
+    """A composer that hears the melody as written, in any key, with or without a metre.
 
-    Every viewpoint at every order is an expert (see `ngrams`). A note's surprise
-    is a weighted mean over the experts, each a blend of the class's model and of all classes
-    pooled. The weights are those that best tell the classes apart when each training tune and
+    A *viewpoint* is one way of describing a note: by its interval, its scale degree, its place in
+    the bar, and so on. For each viewpoint and each length of context, an *expert* counts what
+    follows what, in one class and in all classes pooled. A note's surprise is a weighted mean over
+    the experts. The weights are those that best tell the classes apart when each training tune and
     its duplicates are left out; pieces with no metre have weights of their own. The cost of
     naming the class, higher for a rare one, is spread over the notes.
 
     Parameters
     ----------
-    viewpoints : replaces `VIEWPOINTS`.
+    viewpoints : names of viewpoints, each with the most earlier notes in its context, such as
+        ``{"interval": 2, "degree": 1}``. By default, the 31 in this module's `VIEWPOINTS`.
     max_order : a cap on the earlier notes in any context.
+
+    Examples
+    --------
+    >>> tunes = [Piece.from_abc("CDEFGABc"), Piece.from_abc("CEGcGECG,")]
+    >>> composer = ViewpointComposer(viewpoints={"interval": 1}).fit(tunes, ["scale", "arpeggio"])
+    >>> print(composer.classes_[composer.transform([Piece.from_abc("GABcdefg")]).argmin()])
+    scale
     """
 
     old_scale_ = False  # True only in a model of format version 1

@@ -22,7 +22,11 @@ def number_groups(pieces: Sequence[Piece], groups: Iterable[Any] | None = None) 
 
 
 def work_groups(pieces: Iterable[Piece], groups: Iterable[Any] | None = None) -> np.ndarray:
-    """A number for each piece, the same within a group (see `number_groups`) and for duplicates.
+    """A number for each piece, the same for pieces of one work and for duplicates.
+
+    `groups` names each piece's work, and is by default the pieces' own ``group``. Give the numbers
+    as ``groups=`` in cross-validation. Here the second tune is the first in another key, and
+    belongs to one work with the third:
 
     >>> tunes = [Piece.from_abc(text) for text in ("CDEFGFED", "GABcdcBA", "CEGc", "cccG")]
     >>> work_groups(tunes, [None, "op. 1", "op. 1", None]).tolist()
