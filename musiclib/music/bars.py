@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,40 +128,55 @@ def grid_details(grid: Grid) -> dict[str, Any]:
     return {"pickup": grid[0][0], "metre": grid[0][1], "bar_changes": tuple(grid[1:])}
 
 
-# How much each trait of a note speaks for its falling on the downbeat and on the next two
-# pulses: a conditional logit, fitted to the written bars of Ryan's, O'Neill's and Essen.
-_ACCENTS = np.array(
-    [
-        [1.8, 1.6, 0.7],  # any note
-        [1.3, 0.7, 0.0],  # log length
-        [0.1, -0.9, 0.6],  # log length of the note before
-        [0.3, 0.4, -0.1],  # the pitch class of the last note
-        [-0.5, -0.7, -0.4],  # reached by a leap
-        [0.4, 0.5, 0.7],  # left by a leap
-        [0.6, -0.9, 0.0],  # repeated
-        [1.4, 1.8, 0.0],  # unlike the two notes before
-        [-0.3, 0.9, 0.2],  # the last note
-        [-0.2, -0.4, 0.6],  # the first
-        [1.1, -0.1, -0.2],  # the second
-    ]
+# What speaks for a note's falling on a pulse, and for a file's starting with a certain pickup.
+TRAITS = (
+    "any note",
+    "log length",
+    "log length of the note before",
+    "the pitch class of the last note",
+    "reached by a leap",
+    "left by a leap",
+    "repeated",
+    "unlike the two notes before",
+    "the last note",
+    "the first note",
+    "the second note",
 )
+PULSES = ("downbeat", "second pulse", "third pulse")
+OPENINGS = ("no pickup", "the pickup's share of a bar")
+CUES = (*(f"{pulse}: {trait}" for pulse in PULSES for trait in TRAITS), *OPENINGS)
+WEIGHTS_FILE = Path(__file__).with_name("bar_weights.npz")
 
 
-def _top_line_accents(notes: np.ndarray, first: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """For the downbeat and the next two pulses, how much each onset speaks for falling on it."""
+@cache
+def shipped_weights() -> np.ndarray:
+    """The weight of each of `CUES`, as the notebook on bar lines fits them to written bars."""
+    with np.load(WEIGHTS_FILE) as file:
+        named = dict(zip(file["names"].tolist(), file["weights"]))
+    return np.array([named[name] for name in CUES])
+
+
+def _top_line_traits(notes: np.ndarray, first: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """`TRAITS` of the top note at each onset, where `size` notes start from row `first` on."""
     onsets, pitch = notes["onset"][first], notes["pitch"][first + size - 1]
     gaps = np.diff(onsets, append=onsets[-1] + notes["duration"][-1])
     lengths = np.clip(np.log2(gaps / np.median(gaps[:-1]) + 1e-3), -2, 2)
     into = np.diff(pitch, prepend=pitch[0])
     out = np.append(into[1:], 0)
-    traits = np.zeros((len(_ACCENTS), len(onsets)))
+    traits = np.zeros((len(TRAITS), len(onsets)))
     traits[0], traits[1], traits[2, 1:] = 1, lengths, lengths[:-1]
     traits[3:7] = (pitch - pitch[-1]) % 12 == 0, np.abs(into) > 2, np.abs(out) > 2, out == 0
     traits[7, 2:] = (pitch[2:] != pitch[:-2]) & (into[2:] != 0)
     traits[8, -1] = traits[9, 0] = traits[10, 1] = np.sqrt(len(onsets))
+    return traits / np.sqrt(len(onsets))
+
+
+def _top_line_accents(notes: np.ndarray, first: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """For each of `PULSES`, how much each onset speaks for falling on it."""
+    weights = shipped_weights()[: -len(OPENINGS)].reshape(len(PULSES), len(TRAITS))
     loudness = np.maximum.reduceat(notes["velocity"], first)
-    stress = size - size.mean() + (loudness - loudness.mean()) / 10
-    return (_ACCENTS.T @ traits + [[2], [1], [0.5]] * stress) / np.sqrt(len(onsets))
+    stress = (size - size.mean() + (loudness - loudness.mean()) / 10) / np.sqrt(len(first))
+    return weights @ _top_line_traits(notes, first, size) + [[2], [1], [0.5]] * stress
 
 
 def _gather(
@@ -214,6 +230,20 @@ def _phases(metre: str) -> np.ndarray:
     return np.arange(0, bar_length(metre), min(0.25, pulses(metre)[3]))
 
 
+def _openings(metre: str) -> np.ndarray:
+    phases = _phases(metre)
+    return np.column_stack([phases == 0, phases / bar_length(metre)])
+
+
+def pickup_cues(notes: np.ndarray, metre: str) -> tuple[np.ndarray, np.ndarray]:
+    """The pickups that a tune might have, and a row of `CUES` for each: what the weights learn."""
+    onsets, first, size = np.unique(notes["onset"], return_index=True, return_counts=True)
+    traits, phases = _top_line_traits(notes, first, size), _phases(metre)
+    lengths = pulses(metre)[: len(PULSES)]
+    gathered = [_gather(onsets, trait, pulse, phases) for pulse in lengths for trait in traits]
+    return phases, np.column_stack([*gathered, _openings(metre)])
+
+
 def estimate_pickup(notes: np.ndarray, metre: str) -> float:
     """The time of the first downbeat, for notes whose file gives no bar lines.
 
@@ -225,13 +255,13 @@ def estimate_pickup(notes: np.ndarray, metre: str) -> float:
         return 0.0
     phases = _phases(metre)
     fit, is_arrangement = _downbeat_fit(notes, metre, phases)
-    late = phases / bar_length(metre)
     if not is_arrangement:
-        return float(phases[np.argmax(fit + 1.5 * (phases == 0) - 5.1 * late)])
+        fit += _openings(metre) @ shipped_weights()[-len(OPENINGS) :]
+        return float(phases[np.argmax(fit)])
     beat = min(4 / parse_metre(metre)[1], 1)
     fit -= (3 if onsets[1] == onsets[0] else 1.5) * (phases % beat > 0)
     fit += 0.8 * (phases == beat)
-    return float(phases[np.argmax(fit - 8 * late)])
+    return float(phases[np.argmax(fit - 8 * phases / bar_length(metre))])
 
 
 def estimate_downbeat(notes: np.ndarray, metre: str, offset: float) -> float:

@@ -7,6 +7,7 @@ from conftest import melody_of, triples
 
 import musiclib as ml
 from musiclib.datasets.named import bundled_folder
+from musiclib.music import bars
 
 
 def midi_of(path, *tracks, metre=(4, 4)):
@@ -62,3 +63,12 @@ def test_the_pickup_is_estimated_where_a_file_does_not_give_it(tmp_path, ryans):
     ]
     assert np.mean([ours.pickup == true.pickup for ours, true in zip(found, tunes)]) > 0.85
     assert np.mean([tune.pickup == 0 for tune in tunes]) < 0.6
+
+
+def test_the_cues_that_are_fitted_are_those_that_place_the_bar_lines(ryans):
+    for tune in [tune for tune in ryans[::20] if tune.metre]:
+        notes = tune.line.copy()
+        notes["velocity"] = 64
+        pickups, cues = bars.pickup_cues(notes, tune.metre)
+        best = pickups[np.argmax(cues @ bars.shipped_weights())]
+        assert bars.estimate_pickup(notes, tune.metre) == best
