@@ -73,7 +73,11 @@ def marked(
 ) -> Shown:
     """Notation with named sets of notes (rows of ``piece.notes``) in colour, and a legend.
 
-    In a report it also plays, and fits the reader's screen.
+    A notebook draws it. In a report it also plays, and fits the reader's screen.
+
+    >>> tune = Piece.from_abc("CEGc DFAd")
+    >>> marked(tune, [("opening", range(4)), ("answer", range(4, 8))])
+    Piece('piece', 8 notes, no metre) with answer, opening
     """
     sets = [(name, list(map(int, rows))) for name, rows in marks]
     palette = palette or colours(name for name, _ in sets)

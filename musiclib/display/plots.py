@@ -79,7 +79,13 @@ def intervals(table: pd.DataFrame, measure: str, label: str) -> Axes:
 
 
 def alignment(first: Piece, second: Piece, pairs: pd.DataFrame, *, notes: int = 100) -> Figure:
-    """The openings of two melodies, with a line between each pair from `TuneIndex.align`."""
+    """Draw the first `notes` of two melodies, with a line between each pair of `TuneIndex.align`.
+
+    >>> import musiclib as ml
+    >>> first, second = ml.Piece.from_abc("GABd e2dB"), ml.Piece.from_abc("CDEG AcGE")
+    >>> pairs = ml.TuneIndex().fit([first, second]).align(first, second)
+    >>> figure = alignment(first, second, pairs)  # a notebook draws it
+    """
     pairs = pairs[(pairs["first"] < notes) & (pairs["second"] < notes)]
     figure, axes = plt.subplots(2, figsize=(10, 5))
     middles = []

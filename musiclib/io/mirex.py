@@ -13,7 +13,15 @@ __all__ = ["read_patterns", "write_patterns"]
 
 
 def read_patterns(path: PathName) -> list[Points]:
-    """Each pattern's occurrences, as arrays of onset and pitch."""
+    """Read patterns in the text format of MIREX: each occurrence as an array of onset and pitch.
+
+    >>> import tempfile
+    >>> twice = [[(0, 60), (1, 62)], [(4, 67), (5, 69)]]  # two occurrences of (onset, pitch)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_patterns([twice], f"{folder}/patterns.txt")
+    ...     read_patterns(f"{folder}/patterns.txt")[0][1].tolist()
+    [[4.0, 67.0], [5.0, 69.0]]
+    """
     patterns: list[list[list[list[float]]]] = []
     with blaming(path):
         lines = decode(read_bytes(Path(path))).lower().splitlines()

@@ -137,7 +137,15 @@ def three_layer(reference: Occurrences, found: Occurrences) -> Score:
 
 
 def mirex_scores(reference: Sequence[Any], found: Sequence[Any]) -> dict[str, Score]:
-    """Establishment, occurrence at 0.5 and at 0.75, and three-layer scores."""
+    """Score found patterns against an analyst's, by the measures of MIREX (Collins 2013).
+
+    A pattern is a `Pattern`, or a list of occurrences of ``(onset, pitch)``. The scores are
+    establishment, occurrence at 0.5 and at 0.75, and three-layer, each as F1, precision and recall.
+
+    >>> marked = [[(0, 60), (1, 62)], [(4, 67), (5, 69)]]
+    >>> mirex_scores([marked], [marked])["three_layer"]
+    (1.0, 1.0, 1.0)
+    """
     columns: dict[tuple[float, float], int] = {}
     both = [Occurrences.of(patterns, columns) for patterns in (reference, found)]
     precision = recall = best = np.zeros((0, 0))

@@ -8,7 +8,13 @@ from musiclib.music.pattern import as_points
 
 
 def write_patterns(patterns: Iterable[Any], path: PathName) -> None:
-    """Write `Pattern` objects, or lists of occurrences of ``(onset, pitch)``."""
+    """Write `Pattern` objects, or lists of occurrences, in the text format of MIREX.
+
+    >>> import tempfile
+    >>> twice = [[(0, 60), (1, 62)], [(4, 67), (5, 69)]]  # two occurrences of (onset, pitch)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_patterns([twice], f"{folder}/patterns.txt")
+    """
     lines = []
     for count, pattern in enumerate(patterns, 1):
         lines.append(f"pattern{count}\n")
