@@ -88,7 +88,8 @@ class SlotTagging(Shape):
         model = keras.Model(slots, keras.layers.Dense(self.classes)(hidden))
         if self.optimizer == "adam":
             return model, keras.optimizers.Adam(self.learning_rate)
-        return model, keras.optimizers.SGD(self.learning_rate, self.momentum, global_clipnorm=1.0)
+        clip = 1.0 if self.momentum else None  # the thesis's plain SGD has neither
+        return model, keras.optimizers.SGD(self.learning_rate, self.momentum, global_clipnorm=clip)
 
 
 @dataclass(frozen=True)
