@@ -17,7 +17,7 @@ export REPORT_NAME := $(call given,NAME)
 unexport CORPUS LABELS MOTIFS TYPED OTHER NAME
 MAKEOVERRIDES :=
 
-.PHONY: tour report test repro weights lab bench lock
+.PHONY: tour report test repro weights docs lab bench lock
 
 tour: .venv/installed
 	@$(STEP) reporting.tour
@@ -56,6 +56,9 @@ weights: .venv/installed
 	cp data/trained/relatives/calibration.npz musiclib/models/relatives/
 	cp data/trained/melody_weights.npz musiclib/music/
 	cp data/trained/ranker/ranker.musiclib musiclib/models/discovery/
+
+docs: .venv/installed
+	$(IN_VENV) TQDM_DISABLE=1 python docs/build.py
 
 lab: .venv/installed
 	$(IN_VENV) jupyter lab notebooks/00_start_here.ipynb

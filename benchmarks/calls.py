@@ -14,6 +14,7 @@ from benchmarks.inputs import (
     NOTES,
     SCRATCH,
     TUNES,
+    chorales,
     families,
     files,
     last_air,
@@ -42,6 +43,10 @@ def _classifier(count: int = 1000) -> Any:
     return fit(ml.ComposerClassifier(), tunes(count))
 
 
+def _whole(corpus: ml.Corpus) -> Any:
+    return fit(ml.ComposerClassifier(), corpus)
+
+
 def _saved(save: Callable[..., None], make: Callable[[int], Any]) -> Callable[[int], Any]:
     return lambda size: save(make(size), SCRATCH / "saved") or SCRATCH / "saved"
 
@@ -62,6 +67,17 @@ def _files() -> Iterator[Job]:
         )
     book = given(tunes, lambda corpus: corpus.write(SCRATCH / "book.abc"))
     yield Job("`corpus.write`, .abc", "tunes", TUNES, book)
+    single = given(quartets, lambda piece: piece.write(SCRATCH / "a.abc"))
+    yield Job("`piece.write`, .abc", "notes", NOTES, single)
+    chosen = given(
+        lambda n: (tunes(n), [piece.id for piece in tunes(n)[::3]]), lambda both: both[0][both[1]]
+    )
+    yield Job("`corpus[ids]`, a third of them", "tunes", TUNES, chosen)
+    sheet = given(
+        lambda n: ml.catalogue(tunes(n)), lambda table: ml.write_table(table, SCRATCH / "a.xlsx")
+    )
+    yield Job("`write_table`, a catalogue as .xlsx", "tunes", TUNES, sheet)
+    yield Job("`work_groups`", "tunes", TUNES, given(tunes, lambda corpus: ml.work_groups(corpus)))
     yield Job("`catalogue`", "tunes", TUNES, given(tunes, lambda corpus: ml.catalogue(corpus)))
     views = given(
         quartets, lambda p: [getattr(replace(p), n) for n in ("notes", "melody", "harmony")]
@@ -122,6 +138,9 @@ def _classifying() -> Iterator[Job]:
             TUNES,
             lambda n, name=name: partial(getattr(_classifier(), name), tunes(n)),
         )
+    yield Job(
+        "`ComposerClassifier.fit`, in parts", "pieces", (10, 30, 300), given(chorales, _whole)
+    )
     for name in "explain", "reasons":
         yield Job(
             f"`{name}`",
@@ -276,6 +295,13 @@ def _searching() -> Iterator[Job]:
     versions = given(lambda n: ([*families(10)] * 10)[:n], lambda pieces: ml.align_family(pieces))
     typed = given(tunes, lambda corpus: ml.find_motif("G2 AB c2 d", corpus))
     yield Job("`find_motif`", "tunes", TUNES, typed)
+    near = given(tunes, lambda c: ml.find_motif("K:G\nG2 AB c2 d", c, diatonic=True, wrong_notes=1))
+    yield Job("`find_motif`, by steps and with a wrong note", "tunes", TUNES, near)
+    known = given(
+        lambda n: ml.TuneIndex().fit(families(n), families(n).labels),
+        lambda index: index.suggest(tunes(30)),
+    )
+    yield Job("`TuneIndex.suggest` for 30 tunes", "tunes indexed", TUNES, known)
     yield Job("`align_family`", "tunes", (3, 10, 100), versions)
     yield Job("`in_style`", "tunes", TUNES, ask(lambda index: index.in_style(tunes(30)[:5])))
     yield Job(

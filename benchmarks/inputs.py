@@ -60,6 +60,13 @@ def quartets(count: int) -> ml.Piece:
     return ml.Piece(np.concatenate(arrays)[:count], id="quartets", metre="3/4")
 
 
+@cache
+def chorales(count: int) -> ml.Corpus:
+    """Bach's chorales, in two classes by metre."""
+    pieces = ml.read(sorted(bundled_folder("bach").glob("*.mxl"))[:count])
+    return ml.Corpus(replace(piece, label=str(piece.metre == "4/4")) for piece in pieces)
+
+
 def files(kind: str, count: int) -> list[Path]:
     """Aird's Airs as ABC, Palestrina as kern, and Bach as MusicXML, MIDI or note tables."""
     if kind == "krn":

@@ -1,8 +1,7 @@
 """The same jobs, as a user of other libraries would do them."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -47,27 +46,24 @@ def mir_eval_scores(*both: list[Any]) -> Call:
     return partial(mir_eval.pattern.evaluate, *lists)
 
 
-def _fit(
-    inputs: np.ndarray,
-    sizes: Sequence[int],
-    answers: list[np.ndarray],
-    units: int,
-    dropout: tuple[float, float],
-    optimizer: Any,
-    **fit: int,
-) -> None:
-    """Two of Keras's LSTM layers, and a softmax head of each of the `sizes`."""
+@cache
+def _network(width: int, sizes: tuple[int, ...], units: int, dropout: tuple[float, float]) -> Any:
+    """Two of Keras's LSTM layers, and a softmax head of each of the `sizes`.
+
+    It is kept, so that only its first `fit` pays for tracing, as only our first does.
+    """
     import keras
 
-    columns = keras.Input((None, inputs.shape[-1]))
+    columns = keras.Input((None, width))
     hidden = keras.layers.Dropout(dropout[0])(columns)
     for _ in range(2):
         hidden = keras.layers.LSTM(units, return_sequences=True)(hidden)
         hidden = keras.layers.Dropout(dropout[1])(hidden)
     model = keras.Model(columns, [keras.layers.Dense(size)(hidden) for size in sizes])
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    model.compile(optimizer, [loss] * len(answers))
-    model.fit(inputs, answers, verbose=0, **fit)
+    hers = keras.optimizers.RMSprop(0.005, 0.8, global_clipnorm=5.0)
+    model.compile(hers if len(sizes) == 2 else keras.optimizers.SGD(0.01), [loss] * len(sizes))
+    return model
 
 
 def keras_composer(pieces: ml.Corpus, epochs: int) -> None:
@@ -83,15 +79,12 @@ def keras_composer(pieces: ml.Corpus, epochs: int) -> None:
         windows = keras.utils.pad_sequences(cut, 129, padding="post")
         hot = [np.eye(n, dtype="f4")[windows[:, :-1, at]] for at, n in enumerate(rows.sizes)]
         answers = np.split(windows[:, 1:], 2, axis=-1)
-        optimizer = keras.optimizers.RMSprop(0.005, 0.8, global_clipnorm=5.0)
-        inputs = np.concatenate(hot, -1)
-        _fit(inputs, rows.sizes, answers, 250, (0.1, 0.5), optimizer, batch_size=16, epochs=epochs)
+        model = _network(sum(rows.sizes), rows.sizes, 250, (0.1, 0.5))
+        model.fit(np.concatenate(hot, -1), answers, batch_size=16, epochs=epochs, verbose=0)
 
 
 def keras_tagger(pieces: ml.Corpus, epochs: int) -> None:
     """Scerri's network through Keras's own `fit`, on the windows of nine tenths of the pieces."""
-    import keras
-
     from musiclib.encoding.slots import REST, pattern_slots, pitch_slots
     from musiclib.music.motifs import spans_by_piece
 
@@ -102,6 +95,5 @@ def keras_tagger(pieces: ml.Corpus, epochs: int) -> None:
     classes, labels = np.unique(names, return_inverse=True)
     windows = partial(np.lib.stride_tricks.sliding_window_view, window_shape=8)
     inputs = np.eye(REST + 1, dtype="f4")[windows(slots)]
-    answers = [windows(labels)]
-    optimizer = keras.optimizers.SGD(0.01, global_clipnorm=1.0)
-    _fit(inputs, [len(classes)], answers, 128, (0, 0), optimizer, batch_size=32, epochs=epochs)
+    model = _network(REST + 1, (len(classes),), 128, (0, 0))
+    model.fit(inputs, [windows(labels)], batch_size=32, epochs=epochs, verbose=0)
