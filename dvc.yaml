@@ -654,12 +654,14 @@ stages:
       papermill --log-level ERROR notebooks/32_duarte_tuning_training.ipynb reports/notebooks/32_duarte_tuning_training.ipynb
       -f data/parameters/duarte_tuning.yaml
       -r source data/trained/duarte/tunes.parquet
+      -r chosen data/trained/duarte/chosen.musiclib
       -r output data/trained/duarte_tuning
     params: [duarte_tuning]
     deps:
       - notebooks/32_duarte_tuning_training.ipynb
       - data/parameters/duarte_tuning.yaml
       - data/trained/duarte/tunes.parquet
+      - data/trained/duarte/chosen.musiclib
       - data/code/core.txt
       - musiclib/metrics/splits.py
       - musiclib/models/neural

@@ -42,7 +42,11 @@ duarte:
     - [jigs, hpps]
     - [reels, hpps]
     - [reels, jigs]
+  draws: 5
+  # Five composers a class cost five times as much, so they vote on the first draw only.
   n_composers: 5
+  voting_draws: 1
+  batch_sizes: [4, 8, 16]
   lstm: &thesis
     layers: 2
     units: 250
@@ -58,14 +62,19 @@ duarte_tuning:
   lstm: *thesis
   # Tunes that each run learns from and is tested on. null restores the thesis: all of them.
   main_tunes: null
-  sweep_tunes: 60
+  sweep_tunes: 36
   search_tunes: 36
   test_tunes: 150
   alphas: [0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
-  # The thesis also varies layers, rho, keep_input, keep_hidden and window.
+  # Her six parameters. The second step combines those that mattered most; 6 restores the thesis.
   grid:
+    layers: [1, 2, 3]
     units: [50, 100, 250]
+    keep_hidden: [0.3, 0.5, 0.8]
     learning_rate: [0.001, 0.005, 0.02]
+    rho: [0.6, 0.8, 0.95]
+    window: [32, 64, 128]
+  combined: 3
   seed: 0
 
 note_composer:
@@ -84,10 +93,13 @@ note_composer:
 scerri:
   source: mtc-ann
   test_ids: null # all 64
-  # To restore the thesis: folds_run: null, thesis: {}, and sgd: {} (Keras's plain SGD).
-  # The faster SGD stands in for the steps that max_steps cuts.
-  folds_run: 2
-  thesis: {max_steps: 20}
+  # The runs with nothing cut: his best of each stage and kind of label, and stage 0's best with
+  # intervals and with Adam. in_full: null and folds_run: null restore the thesis, in some days.
+  in_full: [s0t005a, s0t012a, s0t012b, s1t002a, s1t003d, s2t002a, s2t003c, s3t003a, s3t003d]
+  folds_run: 1
+  thesis: {}
+  # The other runs. The faster SGD stands in for the steps that the cap cuts.
+  cap: {max_steps: 20}
   sgd: {learning_rate: 0.1, momentum: 0.9}
   slots_per_quarter: [1, 1, 12, 12]
   files: 100

@@ -32,11 +32,23 @@ class SlotTagger(Estimator):
         ``"adam"`` or ``"sgd"``.
     n_folds, fold : the training pieces are dealt into folds, and this one is for validation.
     learning_rate, momentum : by default Keras's, as in the thesis.
-    max_steps : a cap on the batches of overlapping windows in an epoch.
+    batch_size, stride : windows for each update of the weights, and slots from one window's
+        start to the next. The thesis gives neither; see ``docs/scerri.md``.
+    max_steps : a cap on the batches in an epoch.
 
     Attributes
     ----------
     validation_accuracy_ : the share of right slots in the validation fold after each epoch.
+
+    Examples
+    --------
+    >>> import musiclib as ml
+    >>> from musiclib.datasets.synthetic import stage_0
+    >>> training, test = stage_0(20)
+    >>> tagger = ml.SlotTagger(hidden_size=8, epochs=1).fit(training, training.motifs)
+    >>> labels, chances = tagger.predict(test)[0], tagger.predict_proba(test)[0]
+    >>> chances.shape == (len(labels), 3)
+    True
     """
 
     def __init__(
@@ -54,6 +66,7 @@ class SlotTagger(Estimator):
         learning_rate: float | None = None,
         momentum: float = 0.0,
         batch_size: int = 32,
+        stride: int = 1,
         max_steps: int | None = None,
         random_state: int | None = 0,
     ) -> None:
@@ -69,6 +82,7 @@ class SlotTagger(Estimator):
         self.learning_rate = learning_rate
         self.momentum = momentum
         self.batch_size = batch_size
+        self.stride = stride
         self.max_steps = max_steps
         self.random_state = random_state
 
@@ -113,9 +127,8 @@ class SlotTagger(Estimator):
         held = rng.permutation(len(pieces)) % self.n_folds == self.fold
         training, checks = ([tracks[row] for row in np.flatnonzero(mask)] for mask in (~held, held))
         ends = np.cumsum([len(track) for track in training])
-        starts = np.concatenate(
-            [np.arange(b - len(t), b - self.window + 1) for t, b in zip(training, ends)]
-        )
+        spans = [(end - len(track), end - self.window + 1) for track, end in zip(training, ends)]
+        starts = np.concatenate([np.arange(*span, self.stride) for span in spans])
         slots, check = np.concatenate(training), np.concatenate(checks)
 
         def epoch() -> Iterator[Batch]:

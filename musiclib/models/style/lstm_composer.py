@@ -25,11 +25,20 @@ class LSTMComposer(Composer):
     learning_rate, rho : RMSprop's settings.
     keep_input, keep_hidden : dropout, as the probabilities of keeping a value.
     window : steps that the network sees at a time.
+    batch_size : windows for each update of the weights; the thesis does not give it.
     validation : the share of each class's pieces that decides when to stop. With a whole
         number, that many pieces from the end of each class.
     epochs, patience : the most epochs, and how many without progress end the training.
     rows : the rows of the matrix; by default, those that cover the training pieces. Composers
         can be compared only if they share them.
+
+    Examples
+    --------
+    >>> import musiclib as ml
+    >>> tune = ml.Piece.from_abc("M:4/4\\nL:1/8\\nK:G\\nGABc d2 B2 | c2 A2 G4 |")
+    >>> composer = ml.LSTMComposer(units=8, epochs=1, validation=0).fit([tune])
+    >>> composer.likeliest_steps([tune])[0].shape  # a note and a chord for each sixteenth
+    (32, 2)
     """
 
     def __init__(
