@@ -51,7 +51,9 @@ repro: .venv/installed
 
 # The package ships these weights. No stage writes into it, so they are copied here.
 weights: .venv/installed
-	$(IN_VENV) dvc repro ranker melody tonic relatives_training
+	$(IN_VENV) dvc repro ranker melody bar_lines tonic relatives_training motif_rule
+	cp data/trained/bar_weights.npz musiclib/music/
+	cp data/trained/rule.json musiclib/models/motifs/
 	cp data/trained/key_weights.npz musiclib/encoding/
 	cp data/trained/relatives/calibration.npz musiclib/models/relatives/
 	cp data/trained/melody_weights.npz musiclib/music/

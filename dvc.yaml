@@ -302,11 +302,13 @@ stages:
     foreach:
       - discover
       - note_composer
+      - motif_rule
       - motif_finder
       - search_scores
       - ranker
       - discovery_scores
       - melody
+      - bar_lines
       - tonic
       - relatives_training
       - textures
@@ -385,6 +387,30 @@ stages:
     metrics:
       - reports/metrics/note_composer.json: {cache: false, persist: true}
 
+  motif_rule:
+    cmd: >-
+      mkdir -p reports/notebooks &&
+      papermill --log-level ERROR notebooks/22a_motif_rule.ipynb reports/notebooks/22a_motif_rule.ipynb
+      -f data/parameters/motif_rule.yaml
+      -r rule_path data/trained/rule.json
+      -r reports reports
+    params: [motif_rule]
+    deps:
+      - notebooks/22a_motif_rule.ipynb
+      - data/parameters/motif_rule.yaml
+      - data/inputs/motif_rule
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models/motifs
+      - musiclib/models/relatives
+      - musiclib/models/style
+    outs:
+      - data/trained/rule.json: {cache: false}
+      - reports/notebooks/22a_motif_rule.ipynb: {cache: false, persist: true}
+      - reports/tables/motif_rule: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/motif_rule.json: {cache: false, persist: true}
+
   motif_finder:
     cmd: >-
       mkdir -p reports/notebooks &&
@@ -449,31 +475,6 @@ stages:
       - data/trained/ranker: {cache: false}
       - reports/notebooks/24_ranker.ipynb: {cache: false, persist: true}
 
-  discovery_scores:
-    cmd: >-
-      mkdir -p reports/notebooks &&
-      papermill --log-level ERROR notebooks/25_discovery_scores.ipynb reports/notebooks/25_discovery_scores.ipynb
-      -f data/parameters/discovery_scores.yaml
-      -r folds_path data/trained/ranker/folds.musiclib
-      -r taggers_path data/trained/scerri/taggers.musiclib
-      -r reports reports
-    params: [discovery_scores]
-    deps:
-      - notebooks/25_discovery_scores.ipynb
-      - data/parameters/discovery_scores.yaml
-      - data/inputs/discovery_scores
-      - data/trained/ranker/folds.musiclib
-      - data/trained/scerri/taggers.musiclib
-      - data/code/core.txt
-      - data/code/showing.txt
-      - musiclib/models
-    outs:
-      - reports/notebooks/25_discovery_scores.ipynb: {cache: false, persist: true}
-      - reports/tables/discovery_scores: {cache: false, persist: true}
-      - reports/figures/discovery_scores: {cache: false, persist: true}
-    metrics:
-      - reports/metrics/discovery_scores.json: {cache: false, persist: true}
-
   melody:
     cmd: >-
       mkdir -p reports/notebooks &&
@@ -496,6 +497,28 @@ stages:
       - reports/figures/melody: {cache: false, persist: true}
     metrics:
       - reports/metrics/melody.json: {cache: false, persist: true}
+
+  bar_lines:
+    cmd: >-
+      mkdir -p reports/notebooks &&
+      papermill --log-level ERROR notebooks/26b_bar_lines.ipynb reports/notebooks/26b_bar_lines.ipynb
+      -f data/parameters/bar_lines.yaml
+      -r weights_path data/trained/bar_weights.npz
+      -r reports reports
+    params: [bar_lines]
+    deps:
+      - notebooks/26b_bar_lines.ipynb
+      - data/parameters/bar_lines.yaml
+      - data/inputs/bar_lines
+      - data/code/core.txt
+      - data/code/showing.txt
+    outs:
+      - data/trained/bar_weights.npz: {cache: false}
+      - reports/notebooks/26b_bar_lines.ipynb: {cache: false, persist: true}
+      - reports/tables/bar_lines: {cache: false, persist: true}
+      - reports/figures/bar_lines: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/bar_lines.json: {cache: false, persist: true}
 
   tonic:
     cmd: >-
@@ -745,6 +768,31 @@ stages:
       - reports/figures/scerri: {cache: false, persist: true}
     metrics:
       - reports/metrics/scerri.json: {cache: false, persist: true}
+
+  discovery_scores:
+    cmd: >-
+      mkdir -p reports/notebooks &&
+      papermill --log-level ERROR notebooks/25_discovery_scores.ipynb reports/notebooks/25_discovery_scores.ipynb
+      -f data/parameters/discovery_scores.yaml
+      -r folds_path data/trained/ranker/folds.musiclib
+      -r taggers_path data/trained/scerri/taggers.musiclib
+      -r reports reports
+    params: [discovery_scores]
+    deps:
+      - notebooks/25_discovery_scores.ipynb
+      - data/parameters/discovery_scores.yaml
+      - data/inputs/discovery_scores
+      - data/trained/ranker/folds.musiclib
+      - data/trained/scerri/taggers.musiclib
+      - data/code/core.txt
+      - data/code/showing.txt
+      - musiclib/models
+    outs:
+      - reports/notebooks/25_discovery_scores.ipynb: {cache: false, persist: true}
+      - reports/tables/discovery_scores: {cache: false, persist: true}
+      - reports/figures/discovery_scores: {cache: false, persist: true}
+    metrics:
+      - reports/metrics/discovery_scores.json: {cache: false, persist: true}
 
 plots:
   - reports/tables/ryans/classify/learning_curve.csv: {x: tunes, y: accuracy}

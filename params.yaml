@@ -81,13 +81,16 @@ note_composer:
   source: essen
   group: kinder
   n_folds: 10
-  network: {units: 48, epochs: 12}
+  unseen: oneills
+  unseen_tunes: 150
+  network: {} # the default settings
   pretraining: {units: 64, epochs: 5, dropout: 0.1, batch_size: 32}
   pretraining_tunes: null
   tasks:
     ryans: [reel, hornpipe, jig, strathspey, clog]
     nottingham: [reels, jigs, hpps, waltzes]
-  task_folds: 5
+  task_tunes: 400
+  task_folds: 3 # for the tasks, and for the unseen tunes
   seed: 0
 
 scerri:
@@ -106,6 +109,11 @@ scerri:
   improved: {units: 64, epochs: 60}
   improved_seeds: 2
   seed: 0
+
+motif_rule:
+  source: mtc-ann
+  seeds: [0, 1, 2]
+  examples_per_family: [1, 2, 5, 10]
 
 motif_finder:
   source: mtc-ann
@@ -126,6 +134,12 @@ melody:
   note_steps: 8000
   n_folds: 5
   seed: 0
+
+bar_lines:
+  sources: [ryans, oneills, essen]
+  collections: [airds, mtc-ann]
+  most: 3000
+  shown: 0.75
 
 tonic:
   sources: [ryans, oneills, airds, essen, chorales, quartets]

@@ -88,9 +88,12 @@ EXPERIMENTS: dict[str, dict[str, Any]] = {
         "pretraining": _of(ml.NoteComposer),
         "pretraining_tunes": Count | None,
         "tasks": Entries(DATASET, [str]),
+        "unseen": DATASET,
+        **dict.fromkeys(["unseen_tunes", "task_tunes"], Count),
         "task_folds": Folds,
         "seed": Seed,
     },
+    "motif_rule": {"source": DATASET, "seeds": [Seed], "examples_per_family": [Count]},
     "motif_finder": {
         "source": DATASET,
         "n_folds": Folds,
@@ -119,6 +122,12 @@ EXPERIMENTS: dict[str, dict[str, Any]] = {
         "note_steps": Count,
         "n_folds": Folds,
         "seed": Seed,
+    },
+    "bar_lines": {
+        "sources": [DATASET],
+        "collections": [DATASET],
+        "most": Count,
+        "shown": Annotated[float, Field(ge=0, lt=1)],
     },
     "tonic": {
         "sources": [DATASET],
