@@ -1,9 +1,9 @@
 """Every voice of many pieces as lines of single notes, end to end, with their bars and beats."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
-from itertools import chain
-from operator import attrgetter, is_, itemgetter
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property, reduce
+from operator import attrgetter, iadd, is_, itemgetter
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,20 @@ _NEAR = 32  # notes among which a held one is looked for
 _BATCH = 200  # pieces whose bars are read together, and so stay in the processor's cache
 _APART = 4.0 * MAX_QUARTERS
 _beat_length = cache(beat_length)
+
+
+def _joined(tuples: Iterable[tuple[Any, ...]]) -> list[Any]:
+    return reduce(iadd, tuples, [])
+
+
+def _field(name: str, page: list[WrittenBar]) -> Iterator[Any]:
+    return map(itemgetter(WrittenBar._fields.index(name)), page)
+
+
+def _packed(values: Iterable[Any], kind: str = "d") -> np.ndarray:
+    """Python's numbers as an array, faster than NumPy reads them."""
+    numbers = tuple(values)
+    return np.frombuffer(struct.Struct(f"{len(numbers)}{kind}").pack(*numbers), kind)
 
 
 @kernel
@@ -126,10 +140,9 @@ class VoiceLines:
         self._notations = [piece.notation for piece in pieces]
         self.first_notes = np.cumsum([0, *map(len, self._arrays)])
         self.notes = np.empty(self.first_notes[-1], NOTE)
-        raw = self.notes.view(np.uint8)
-        for at in range(0, len(pieces), 16):  # bytes are copied much faster than records
-            data = b"".join([array.tobytes() for array in self._arrays[at : at + 16]])
-            raw[self.first_notes[at] * NOTE.itemsize :][: len(data)] = np.frombuffer(data, np.uint8)
+        raw, firsts = self.notes.view(np.uint8).data, (self.first_notes * NOTE.itemsize).tolist()
+        for first, last, array in zip(firsts, firsts[1:], self._arrays):
+            raw[first:last] = array.tobytes()  # bytes are copied much faster than records
         self.is_one_line = np.ones(len(pieces), bool)
         _check_lines(self.notes, self.first_notes, self.is_one_line)
         self.rows, self.bounds = _trace(self.notes, np.diff(self.first_notes), self.is_one_line)
@@ -140,7 +153,8 @@ class VoiceLines:
         self._bar_counts = np.array([len(notation.order) for notation in self._notations], int)
         self._first_bars = np.cumsum(self._bar_counts) - self._bar_counts
         self._bar_clock = np.repeat(np.arange(len(pieces)) * _APART, self._bar_counts)
-        self._bars = np.empty((len(self._bar_clock), 5))  # filled by `_read_bars`, as needed
+        self._bars = np.empty((2, len(self._bar_clock)))  # filled by `_read_bars`, as needed
+        self._labels = np.zeros((3, len(self._bar_clock)))  # and by `_label_bars`
         self._is_read = self._bar_counts == 0
 
     @classmethod
@@ -170,46 +184,49 @@ class VoiceLines:
         return np.searchsorted(self.first_notes, rows, "right") - 1
 
     def _read_bars(self, numbers: np.ndarray) -> None:
-        """Tabulate the bars of some pieces, as they are played."""
-        notations, counts = (
-            [self._notations[at] for at in numbers.tolist()],
-            self._bar_counts[numbers],
-        )
-        page = list(chain.from_iterable(notation.bars for notation in notations))
-        written = np.fromiter(chain.from_iterable(notation.order for notation in notations), int)
-        played = written + np.repeat(np.cumsum([0, *(len(n.bars) for n in notations[:-1])]), counts)
-
-        def column(name: str, *, through: Callable[[Any], float] | None = None) -> np.ndarray:
-            values = map(itemgetter(WrittenBar._fields.index(name)), page)
-            return np.fromiter(map(through, values) if through else values, float, len(page))[
-                played
-            ]
-
-        lengths, opening = column("length"), np.repeat(np.cumsum(counts) - counts, counts)
-        ticks = np.rint(lengths * bars.TICKS)
-        starts = np.cumsum(ticks) - ticks
-        starts = (starts - starts[opening]) / bars.TICKS
-        beat = column("metre", through=_beat_length)
-        slots = np.arange(len(played)) - opening + np.repeat(self._first_bars[numbers], counts)
-        self._bars[slots] = np.stack([starts, written, column("number"), column("lead"), beat], 1)
+        """Tabulate when the bars of some pieces are played, and their positions on the page."""
+        notations = [self._notations[at] for at in numbers.tolist()]
+        pages, counts = [notation.bars for notation in notations], self._bar_counts[numbers]
+        written = _packed(_joined(notation.order for notation in notations), "q")
+        played = written + np.repeat(np.cumsum([0, *map(len, pages[:-1])]), counts)
+        ticks = np.rint(_packed(_field("length", _joined(pages)))[played] * bars.TICKS)
+        starts, opening = np.cumsum(ticks) - ticks, np.cumsum(counts) - counts
+        starts = (starts - np.repeat(starts[opening], counts)) / bars.TICKS
+        slots = np.arange(len(played)) + np.repeat(self._first_bars[numbers] - opening, counts)
+        self._bars[0, slots], self._bars[1, slots] = starts, written
         self._bar_clock[slots] = np.repeat(numbers * _APART, counts) + starts
         self._is_read[numbers] = True
 
-    def places(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The bar and beat of some rows of `notes`, as in ``piece.places`` but for many pieces.
+    def _label_bars(self, slots: np.ndarray, owner: np.ndarray) -> np.ndarray:
+        """The number, the lead and the beat of some played bars. Each is looked up only once."""
+        is_new = (self._labels[2, slots] == 0) & (np.diff(slots, prepend=-1) != 0)
+        new, owner = slots[is_new], owner[is_new]
+        for at in range(0, len(new), 10 * _BATCH):
+            some, owners = new[at : at + 10 * _BATCH], owner[at : at + 10 * _BATCH].tolist()
+            written = self._bars[1, some].astype(int).tolist()
+            page = [self._notations[piece].bars[bar] for piece, bar in zip(owners, written)]
+            beats = map(_beat_length, _field("metre", page))
+            fields = _field("number", page), _field("lead", page), beats
+            self._labels[:, some] = [*map(_packed, fields)]
+        return self._labels.take(slots, axis=1)
+
+    def places(
+        self, owner: np.ndarray, onset: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The bar and beat of times in some pieces, as in ``piece.places`` but all at once.
 
         The third array is a place on the page: each time through a repeat gives the same.
         """
-        owner, onset = self.owner(rows), self.notes["onset"][rows]
-        bar, beat = np.full((2, len(rows)), np.nan)
+        bar, beat = np.full((2, len(owner)), np.nan)
         spot = onset.copy()
         unread = np.flatnonzero(np.bincount(owner[~self._is_read[owner]]))
         for at in range(0, len(unread), _BATCH):
             self._read_bars(unread[at : at + _BATCH])
         barred = self._bar_counts[owner] > 0
         clock = owner[barred] * _APART + np.maximum(onset[barred], 0) + bars.EPSILON
-        found = self._bars.take(np.searchsorted(self._bar_clock, clock) - 1, axis=0)
-        start, written, number, lead, beat_lengths = found.T
+        slots = np.searchsorted(self._bar_clock, clock) - 1
+        start, written = self._bars.take(slots, axis=1)
+        number, lead, beat_lengths = self._label_bars(slots, owner[barred])
         offset = onset[barred] - start
         bar[barred], beat[barred] = number, (offset + lead) / beat_lengths
         spot[barred] = written * _APART + offset.round(3)

@@ -31,25 +31,41 @@ class Runs(NamedTuple):
 
 
 def _candidates(values: np.ndarray, wanted: np.ndarray, wrong_notes: int) -> np.ndarray:
-    """Starts from which few enough intervals differ; a wrong note spoils two."""
+    """For each start, whether few enough intervals differ; a wrong note spoils two."""
     steps, asked = np.diff(values), np.diff(wanted).tolist()
     count = max(len(values) - len(wanted) + 1, 0)
     misses = np.zeros(count, np.uint8)
     for offset, step in enumerate(asked[:_SIEVE]):
         misses += (steps[offset : offset + count] != step).view(np.uint8)
+    if len(asked) <= _SIEVE:
+        return misses <= 2 * wrong_notes
     starts = np.flatnonzero(misses <= 2 * wrong_notes)
     missed = misses[starts].astype(int)
     for offset, step in enumerate(asked[_SIEVE:], _SIEVE):
         missed += steps[starts + offset] != step
         starts, missed = starts[missed <= 2 * wrong_notes], missed[missed <= 2 * wrong_notes]
-    return starts
+    return np.bincount(starts, minlength=count) > 0
+
+
+def _median(columns: np.ndarray) -> np.ndarray:
+    """Of each column. A few long rows are sorted much faster by swapping them than one by one."""
+    size = len(columns)
+    if size > _SIEVE:
+        return np.median(columns, axis=0)
+    rows = list(columns)
+    for turn in range(size):
+        for at in range(turn % 2, size - 1, 2):
+            rows[at : at + 2] = np.minimum(*rows[at : at + 2]), np.maximum(*rows[at : at + 2])
+    return (rows[size // 2] + rows[(size - 1) // 2]) / np.float32(2)
 
 
 def _departures(values: np.ndarray, starts: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """How far each note of each run is from the wanted one, but for a shift of them all."""
-    apart = values[starts[:, None] + np.arange(len(wanted))] - wanted.astype(np.float32)
-    ranked = np.sort(apart, axis=1)
-    return np.abs(apart.T - (ranked[:, len(wanted) // 2] + ranked[:, (len(wanted) - 1) // 2]) / 2)
+    """How far each note (a row) of each run is from the wanted one, but for a shift of them all."""
+    apart = np.empty((len(wanted), len(starts)), np.float32)
+    for note, value in enumerate(wanted.astype(np.float32)):
+        np.subtract(values[note:].take(starts), value, out=apart[note])
+    apart -= _median(apart)
+    return np.abs(apart, out=apart)
 
 
 def match(
@@ -75,9 +91,10 @@ def match(
     if step is not None:
         scales.append((step, staff_positions(fragment)[fragment.melody_rows]))
     found = [_candidates(values, wanted, wrong_notes) for values, wanted in scales]
-    starts = np.sort(np.concatenate(found), kind="stable")
-    starts = starts[np.diff(starts, prepend=-1) > 0]
-    starts = starts[starts + size <= bounds[np.searchsorted(bounds, starts, "right")]]
+    starts = np.flatnonzero(found[0] | found[-1])
+    starts = starts[
+        starts + size <= np.repeat(bounds[1:], np.diff(np.searchsorted(starts, bounds)))
+    ]
 
     differing = [(_departures(values, starts, wanted) > 0).sum(axis=0) for values, wanted in scales]
     wrong = np.minimum(differing[0], differing[-1])
@@ -135,9 +152,10 @@ def search_typed(fragment: str | Piece, search: Callable[[Piece], Runs]) -> Runs
     return runs
 
 
-def _melody_spans(lines: VoiceLines, pieces: list[Piece], ends: np.ndarray) -> np.ndarray:
+def _melody_spans(
+    lines: VoiceLines, pieces: list[Piece], ends: np.ndarray, owner: np.ndarray
+) -> np.ndarray:
     """The melody positions of pairs of first and last notes; NaN unless both are in the melody."""
-    owner = lines.owner(ends[:, 0])
     spans = (ends - lines.first_notes[owner, None]).astype(float)
     in_parts = np.flatnonzero(~lines.is_one_line[owner])
     numbers = np.unique(owner[in_parts])
@@ -155,11 +173,18 @@ def _whole(values: np.ndarray) -> pd.arrays.IntegerArray:
     return pd.arrays.IntegerArray(np.nan_to_num(values).astype(np.int64), np.isnan(values))
 
 
-def _best_of_each(score: np.ndarray, *keys: np.ndarray) -> np.ndarray:
-    """The position of the best score for each combination of keys; of equals, the first."""
-    order = np.lexsort((-score, *keys))
-    is_new = np.any([np.diff(key[order], prepend=np.nan) != 0 for key in keys], axis=0)
-    return np.sort(order[is_new])
+def _best_of_each(
+    score: np.ndarray, owner: np.ndarray, voice: np.ndarray, time: np.ndarray
+) -> np.ndarray:
+    """Where the score is best at each time of each voice of a piece; of equals, the first."""
+    place = owner + 1j * time  # as one key, which is nearly in order already
+    order = np.lexsort((place, voice))
+    place, voice, score = place[order], voice[order], score[order]
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = (place[1:] != place[:-1]) | (voice[1:] != voice[:-1])
+    group = np.cumsum(is_new) - 1
+    best = np.flatnonzero(score == np.maximum.reduceat(score, np.flatnonzero(is_new))[group])
+    return np.sort(order[best[np.diff(group[best], prepend=-1) > 0]], kind="stable")
 
 
 def find_motif(
@@ -202,10 +227,11 @@ def find_motif(
     order = np.argsort(lines.rows[start], kind="stable")
     ends, score = lines.rows[start[order, None] + [0, size - 1]], score[order].round(6)
     first, last = lines.notes.take(ends[:, 0]), lines.notes.take(ends[:, 1])
-    owner, (bar, beat, spot) = lines.owner(ends[:, 0]), lines.places(ends[:, 0])
-    spans = _melody_spans(lines, pieces, ends)
+    owner = lines.owner(ends[:, 0])
+    bar, beat, spot = lines.places(owner, first["onset"])
+    spans = _melody_spans(lines, pieces, ends, owner)
     merit = score + 1e-7 * ~np.isnan(spans[:, 0])  # of parallel lines, the melody is listed
-    kept = _best_of_each(merit, first["onset"] if each_time else spot, first["voice"], owner)
+    kept = _best_of_each(merit, owner, first["voice"], first["onset"] if each_time else spot)
 
     numbers, inverse = np.unique(owner[kept], return_inverse=True)
     typed = motif.title or motif.id if isinstance(motif, Piece) else " ".join(motif.split())

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import musiclib as ml
 from musiclib.datasets.rewriting import with_values
+from musiclib.models.motifs.typed import _departures
 from musiclib.pipeline.inputs import open_file
 
 
@@ -174,3 +175,20 @@ def test_what_is_found_is_a_table_of_marks(tmp_path, name):
     ml.write_motifs(found, tmp_path / name, pieces)
     assert ml.read_motifs(tmp_path / name, pieces).values.tolist() == sung.values.tolist()
     assert ml.MotifFinder().fit(pieces, found.dropna(subset="start")).motifs_ is not None
+
+
+@pytest.mark.parametrize("size", range(3, 16))
+def test_a_run_is_shifted_by_its_median(size):
+    values = np.random.default_rng(size).integers(50, 80, 60).astype(np.int8)
+    starts, wanted = np.arange(0, 40, 3), np.arange(size)
+    apart = np.array([values[start : start + size] - wanted for start in starts]).T
+    expected = np.abs(apart - np.median(apart, axis=0))
+    np.testing.assert_array_equal(_departures(values, starts, wanted), expected)
+
+
+def test_earlier_searches_change_no_later_one():
+    tunes, motifs = open_file("essenFolksong/irl.abc"), ["[K:C] CDEFG", "[K:C] EDC", "[K:C] CDE"]
+    in_turn = [ml.find_motif(motif, tunes) for motif in motifs]
+    for motif, found in zip(motifs, in_turn):
+        ml.find_motif(motif, tunes[:1])  # so that nothing of the collection is remembered
+        pd.testing.assert_frame_equal(ml.find_motif(motif, tunes), found)
