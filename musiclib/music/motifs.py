@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from musiclib.music.corpus import MOTIF_COLUMNS
+from musiclib.music.corpus import MOTIF_COLUMNS, Corpus
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
 
@@ -64,3 +64,20 @@ def segments(piece: Piece, spans: Sequence[Span]) -> list[tuple[Any, float, floa
         time = end
     found.append((NONE, time, ends[-1]))
     return [(motif, float(start), float(end)) for motif, start, end in found if end > start + 1e-6]
+
+
+def occurrence_rows(occurrences: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
+    """Add each occurrence's `rows` of ``piece.notes`` to a table of them by voice and time.
+
+    Its columns are id, voice, start_time, end_time and how. Only what is "typed" may lie outside
+    the melody.
+    """
+
+    def rows(place: Any) -> np.ndarray:
+        piece = corpus[place.id]
+        own = np.flatnonzero(piece.array["voice"] == place.voice)
+        own = own if place.how == "typed" else piece.melody_rows
+        onsets = piece.array["onset"][own] + 0.01  # the table's times are rounded
+        return own[(onsets >= place.start_time) & (onsets < place.end_time)]
+
+    return occurrences.assign(rows=[rows(place) for place in occurrences.itertuples()])

@@ -18,6 +18,7 @@ from musiclib.io.writers.table import FORMULA
 from musiclib.models.discovery.methods import discover
 from musiclib.music.corpus import Corpus
 from musiclib.music.errors import InputError
+from musiclib.music.motifs import occurrence_rows
 from musiclib.music.piece import Piece
 
 _PATTERNS = 6  # offered on a piece's page
@@ -57,19 +58,6 @@ def motif_rows(motifs: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
     spans = zip(motifs["piece"], motifs["start"], motifs["end"])
     rows = [corpus[id].melody_rows[start : end + 1] for id, start, end in spans]
     return pd.DataFrame({"id": motifs["piece"], "motif": motifs["motif"], "rows": rows})
-
-
-def occurrence_rows(occurrences: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
-    """The same for occurrences by voice and time. Only typed motifs may lie outside the melody."""
-
-    def rows(place: Any) -> np.ndarray:
-        piece = corpus[place.id]
-        own = np.flatnonzero(piece.array["voice"] == place.voice)
-        own = own if place.how == "typed" else piece.melody_rows
-        onsets = piece.array["onset"][own] + 0.01  # the table's times are rounded
-        return own[(onsets >= place.start_time) & (onsets < place.end_time)]
-
-    return occurrences.assign(rows=[rows(place) for place in occurrences.itertuples()])
 
 
 def _shades(evidence: np.ndarray) -> list[int]:
