@@ -11,7 +11,11 @@ import numpy as np
 
 from musiclib.io.store.melody_of_version_1 import choose_voice
 from musiclib.io.store.schema import FORMAT_VERSION
-from musiclib.io.store.version_1_features import name_finder_features, name_ranker_features
+from musiclib.io.store.version_1_features import (
+    finder_rule,
+    name_finder_features,
+    name_ranker_features,
+)
 from musiclib.music.notation import Notation
 
 Values = dict[str, Any]
@@ -31,6 +35,7 @@ def _finder_from_1(settings: Values, learned: Values) -> None:
     if learned:
         learned["trust_"] = np.ones(len(learned["motifs_"]))
         learned["pull_"] = learned["index_"].pull_
+        learned["rule_"] = finder_rule()
 
 
 def _index_from_1(settings: Values, learned: Values) -> None:

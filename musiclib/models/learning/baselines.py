@@ -1,9 +1,10 @@
 """Plain methods that ours are measured against."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -87,25 +88,81 @@ def scaled_regression() -> Pipeline:
     return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
 
 
-def exact_lookup(
-    examples: Sequence[Piece], motifs: pd.DataFrame, pieces: Iterable[Piece]
-) -> pd.DataFrame:
-    """Every place with the very intervals of a marked occurrence, under their commonest motif.
+class _Hit(NamedTuple):
+    motif: str
+    share: float
+    start: int
+    end: int
 
-    Intervals count only if the examples have them marked in at least half of their places.
+
+def _spelling(piece: Piece, rhythm: bool) -> Callable[[int, int], bytes]:
+    """The intervals, and perhaps the note values, from any first note to any last."""
+    steps = interval_codes(piece).tobytes()
+    values = piece.line["duration"].round(3).astype(np.float32).tobytes() if rhythm else b""
+    return lambda start, end: steps[start:end] + values[4 * start : 4 * end + 4]
+
+
+def _one_family(hits: list[_Hit], families: Iterable[set[str]]) -> list[_Hit]:
+    """The hits of the set of motifs that gathers the most."""
+    gathered: dict[str, float] = defaultdict(float)
+    for hit in hits:
+        gathered[hit.motif] += hit.share
+    best = max(families, key=lambda own: math.fsum(gathered[motif] for motif in own), default=())
+    return [hit for hit in hits if hit.motif in best]
+
+
+def exact_lookup(
+    examples: Sequence[Piece],
+    motifs: pd.DataFrame,
+    pieces: Iterable[Piece],
+    *,
+    rhythm: bool = True,
+    one_family: bool = True,
+    least_share: float = 0.0,
+) -> pd.DataFrame:
+    """Places with the very intervals of a marked occurrence, under their commonest motif.
+
+    A run's *share* is how many of its places in the examples are marked as that motif. Of places
+    that overlap, the one with the greatest share is kept, and then the longest.
+
+    Parameters
+    ----------
+    rhythm : the note values must be the same too.
+    one_family : give a piece only one motif and those that are marked in an example beside it.
+    least_share : leave out the runs with a smaller share.
+
+    >>> marked, other = Piece.from_abc("CDE C"), Piece.from_abc("cGAB")
+    >>> marks = pd.DataFrame({"piece": [marked.id], "motif": "rise", "start": 0, "end": 2})
+    >>> exact_lookup([marked], marks, [other]).iloc[:, 1:]
+      motif  start  end
+    0  rise      1    3
     """
-    seen: dict[bytes, list[str]] = defaultdict(list)
+    marked: dict[bytes, Counter[str]] = defaultdict(Counter)
+    beside: dict[str, set[str]] = defaultdict(set)
+    reaches = set()
     for piece, spans in zip(examples, spans_by_piece(examples, motifs)):
+        spell = _spelling(piece, rhythm)
         for motif, start, end in spans:
-            seen[interval_codes(piece)[start:end].tobytes()].append(motif)
-    heard = b"\0".join(interval_codes(piece).tobytes() for piece in examples)
-    known = {run: mode(names) for run, names in seen.items() if 2 * len(names) >= heard.count(run)}
-    sizes, found = sorted({len(run) for run in known}, reverse=True), []
+            marked[spell(start, end)][motif] += 1
+            beside[motif].update(other for other, _, _ in spans)
+            reaches.add(end - start)
+
+    def places(piece: Piece) -> list[tuple[bytes, int, int]]:
+        spell, size = _spelling(piece, rhythm), len(piece.line)
+        spans = ((start, start + reach) for reach in reaches for start in range(size - reach))
+        return [(run, *span) for span in spans if (run := spell(*span)) in marked]
+
+    heard = Counter(run for piece in examples for run, _, _ in places(piece))
+    commonest = {run: names.most_common(1)[0] for run, names in marked.items()}
+    known = {run: (motif, count / heard[run]) for run, (motif, count) in commonest.items()}
+    found = []
     for piece in pieces:
-        steps, start = interval_codes(piece).tobytes(), 0
-        while start < len(steps):
-            fits = (steps[start : start + size] for size in sizes)
-            if run := next((run for run in fits if run in known), b""):
-                found.append((piece.id, known[run], start, start + len(run)))
-            start += len(run) + 1
+        hits = [_Hit(*known[run], start, end) for run, start, end in places(piece)]
+        hits = [hit for hit in hits if hit.share >= least_share]
+        hits = _one_family(hits, beside.values()) if one_family else hits
+        taken = np.zeros(len(piece.line), bool)
+        for motif, _, start, end in sorted(hits, key=lambda hit: (-hit.share, hit.start - hit.end)):
+            if not taken[start : end + 1].any():
+                taken[start : end + 1] = True
+                found.append((piece.id, motif, start, end))
     return pd.DataFrame(found, columns=MOTIF_COLUMNS)

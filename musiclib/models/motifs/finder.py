@@ -1,6 +1,7 @@
 """Marking an archive's motifs from a few songs that an expert has marked."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.special import expit, logit
 from musiclib.models.learning.boosted_trees import Forest
 from musiclib.models.learning.estimator import Estimator, check_fitted
 from musiclib.models.motifs.agreement import trust_in_motifs
+from musiclib.models.motifs.rule import Rule, shipped_rule
 from musiclib.models.motifs.transfer import EVIDENCE, candidates
 from musiclib.models.relatives.alignment import Tunes, shifted
 from musiclib.models.relatives.tune_index import TuneIndex
@@ -22,16 +24,10 @@ from musiclib.parallel import progress
 
 _CANDIDATES = 64  # examples that are aligned with a song
 _LESSONS = 600  # the most examples on which the re-scoring trains
-_USUAL_KINSHIP = -0.02  # the cut-off where the examples are too few to measure one
 _DOUBT = (0.8, -0.3)  # slope and offset on the trees' log-odds: their lessons repeat one another
 _ENOUGH = 400  # right candidates, below which the fixed rule serves better than trees
 _TREES = {"max_iter": 200, "max_depth": 6, "learning_rate": 0.06, "max_features": 0.25}
 _TREES |= {"l2_regularization": 5.0, "max_bins": 63}
-# The fixed rule: a logistic regression, fitted on half of MTC-ANN's families with one or two
-# marked songs in each.
-_RULE = {"vote: half overlap": 4.4, "relatives with the motif": 3.3}
-_RULE |= {"best: fit": 1.7, "best: place apart": -3.2}
-_RULE_BASE = -3.6
 
 
 class MotifFinder(Estimator):
@@ -50,6 +46,13 @@ class MotifFinder(Estimator):
         occurrence needs only half of it.
     strangers : the share of unrelated songs to leave unmarked. It sets the least similarity
         that a song needs, from what the examples reach among those that share no motif with them.
+
+    >>> marked = Piece.from_abc("K:G\\nG2 AB c2 B2 | A2 FA G4 | d2 ed c2 B2 | A2 DF G4")
+    >>> variant = Piece.from_abc("K:D\\nA, | D2 EF G2 F2 | E2 CE D4 | A2 BA G2 F2 | E4 D4")
+    >>> marks = pd.DataFrame({"piece": [marked.id], "motif": "rise", "start": 0, "end": 3})
+    >>> MotifFinder().fit([marked], marks).predict([variant])[["motif", "start", "end"]]
+      motif  start  end
+    0  rise      1    4
     """
 
     def __init__(
@@ -59,8 +62,13 @@ class MotifFinder(Estimator):
         self.threshold = threshold
         self.strangers = strangers
 
-    def fit(self, pieces: Iterable[Piece], motifs: pd.DataFrame) -> Self:
-        """Learn from a table like ``corpus.motifs``. Pieces with no motif in it are not used."""
+    def fit(
+        self, pieces: Iterable[Piece], motifs: pd.DataFrame, *, rule: Rule | None = None
+    ) -> Self:
+        """Learn from a table like ``corpus.motifs``. Pieces with no motif in it are not used.
+
+        `rule` stands in for the library's own, as when a newly fitted one is tested.
+        """
         pieces = as_pieces(pieces)
         marked = [pair for pair in zip(pieces, spans_by_piece(pieces, motifs)) if pair[1]]
         if not marked:
@@ -72,6 +80,7 @@ class MotifFinder(Estimator):
         self.index_ = TuneIndex().fit(examples)
         self.pull_ = usual_pull(self.index_.tunes_, self.index_.postings_)
         self.trust_ = trust_in_motifs(self.index_.tunes_, self.marks_)
+        self.rule_ = deepcopy(rule or shipped_rule())._asdict()
         self._learn_scoring()
         return self
 
@@ -94,7 +103,7 @@ class MotifFinder(Estimator):
                 kept = ~kin | (np.cumsum(kin) > left_out)
                 spans, own = self._candidates(melody, *(values[kept] for values in nearest))
                 evidence.append(own)
-                overlaps.append(_best_overlap(spans, self.marks_[row]))
+                overlaps.append(best_overlap(spans, self.marks_[row]))
         table, fit = np.concatenate(evidence), np.concatenate(overlaps)
         right, exact = fit >= 0.5, fit == 1
         self.forests_ = []
@@ -103,9 +112,7 @@ class MotifFinder(Estimator):
                 Forest.learn(EVIDENCE, table, answers, None, **_TREES) for answers in (right, exact)
             ]
         kinship = [self._kinship(similarity) for similarity in strangers]
-        trust = len(kinship) / (len(kinship) + 10)
-        measured = np.quantile(kinship, self.strangers) if kinship else 0
-        self.least_kinship_ = min(trust * measured + (1 - trust) * _USUAL_KINSHIP, 0.4)
+        self.least_kinship_ = Rule(**self.rule_).least_kinship(kinship, self.strangers)
 
     def _candidates(
         self, melody: np.ndarray, rows: np.ndarray, similarity: np.ndarray, shifts: np.ndarray
@@ -121,7 +128,7 @@ class MotifFinder(Estimator):
         if self.forests_:
             right, exact = (expit(forest.predict(EVIDENCE, evidence)) for forest in self.forests_)
             return expit(_DOUBT[0] * logit(right) + _DOUBT[1]), exact + 0.05 * right
-        odds = _RULE_BASE + evidence @ np.array([_RULE.get(name, 0) for name in EVIDENCE])
+        odds = Rule(**self.rule_).log_odds(evidence)
         return expit(odds), odds
 
     def _mark(
@@ -141,10 +148,7 @@ class MotifFinder(Estimator):
         return sorted(found)
 
     def _kinship(self, similarity: np.ndarray) -> float:
-        """How far the nearest examples' similarity stands above that of some distant ones."""
-        nearest = (similarity[0] + similarity[: 4 if self.forests_ else 1].mean()) / 2
-        distant = similarity[len(similarity) // 2 :][:20].mean() if len(similarity) > 9 else -0.2
-        return float(nearest - 0.8 * (np.clip(distant, -0.35, -0.1) + 0.2))
+        return Rule(**self.rule_).kinship(similarity, bool(self.forests_))
 
     def predict(self, pieces: Iterable[Piece]) -> pd.DataFrame:
         """Occurrences that do not overlap: piece, motif, start, end, confidence.
@@ -164,7 +168,7 @@ class MotifFinder(Estimator):
         return table.astype({"start": int, "end": int, "confidence": float})
 
 
-def _best_overlap(spans: np.ndarray, marks: np.ndarray) -> np.ndarray:
+def best_overlap(spans: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Each span's greatest intersection over union with a mark of its motif."""
     (motif, start, end), (marked, first, last) = spans.T[..., None], marks.T
     return (overlap(start, end, first, last) * (motif == marked)).max(axis=1)
