@@ -92,7 +92,7 @@ class SlotTagger(Estimator):
             raise InputError(f"optimizer must be 'adam' or 'sgd', not {self.optimizer!r}")
         rate = self.learning_rate or {"adam": 0.001, "sgd": 0.01}[self.optimizer]
         sizes = (REST + 1, len(self.classes_), self.hidden_size)
-        return SlotTagging(*sizes, self.optimizer, rate, self.momentum)
+        return SlotTagging(*sizes, self.optimizer, rate, self.momentum, min(self.batch_size, 2))
 
     def _filled(self, slots: np.ndarray) -> np.ndarray:
         """Whole windows. The padding, -1, comes last, so it reaches no real slot's answer."""

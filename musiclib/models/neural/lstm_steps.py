@@ -45,6 +45,13 @@ def _product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     For a few rows this is twice as fast as BLAS, which repacks `right` at every call.
     """
     last = len(left) - 1
+    if not last:  # a tile would do the one row four times
+        for one in range(len(right)):
+            total = _ZERO
+            for at in range(right.shape[1]):
+                total += left[0, at] * right[one, at]
+            out[0, one] = total
+        return
     for one in range(0, len(right), 2):
         two = min(one + 1, len(right) - 1)
         first, second = right[one], right[two]

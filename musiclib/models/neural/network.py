@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import cache, lru_cache, reduce
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -182,7 +182,7 @@ def _idle(shape: "Shape") -> list[Network]:
 class Shape(ABC):
     """All that decides a network but its weights. Equal shapes share their traced networks."""
 
-    shares: ClassVar[int] = 1
+    shares: int = 1
 
     @abstractmethod
     def build(self, keras: Any) -> tuple[Any, Any]:

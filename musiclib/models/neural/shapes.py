@@ -80,7 +80,7 @@ class SlotTagging(Shape):
     optimizer: str
     learning_rate: float
     momentum: float
-    shares: ClassVar[int] = 2
+    shares: int
 
     def build(self, keras: Any) -> tuple[Any, Any]:
         slots = keras.Input((None,), dtype="int32")
