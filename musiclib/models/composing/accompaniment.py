@@ -52,7 +52,7 @@ def harmonize(tune: Piece, examples: list[list[Chord]]) -> Piece:
     fit = 7 * (heard / np.maximum(heard.sum(axis=1, keepdims=True), 1e-9)) @ tones.T
     fit -= 0.7 * tones.sum(axis=1)
     fit[0, 0] += 2
-    fit[-1, 0] += 100
+    fit[-1, 0] += 100 * tones[0, tune.line["pitch"][-1] % 12]
     best, trail = fit[0], []
     for number, evidence in enumerate(fit[1:], 1):
         stay = 2.0 * (number * step % bar > 0)

@@ -1,7 +1,7 @@
 """The examples that a class keeps to compose from, and their outlines."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from musiclib.encoding.duplicates import interval_codes
 from musiclib.encoding.hashing import run_hashes
 from musiclib.encoding.keys import MODES, find_keys
+from musiclib.encoding.pulse import is_performed
 from musiclib.music import bars, harmony
 from musiclib.music.errors import InputError
 from musiclib.music.notation import Notation
@@ -19,8 +20,22 @@ EXAMPLES = 100  # tunes of a class that a classifier keeps to compose from
 BORROWED = 20  # notes running that count as taken from a training tune
 WIDEST = 24  # semitones in the compass of a tune that serves as a model
 TICKS = 24  # to the quarter note
-Bar = tuple[tuple[int, int], ...]  # each note's tick, and its semitones above the tonic
-_MODES = [{"maj": "", "min": "m"}.get(mode, mode) for mode in MODES]  # as keys name them
+_CHOICE = 8  # the fewest tunes from which a model is drawn
+_RARE = 0.25  # as common as the commonest metre: a rarer one is used only if it is asked for
+_SILENCE = TICKS // 4  # the shortest rest
+# As keys name them. A tune that seems lydian is nearly always a major one that visits its dominant.
+_MODES = [{"maj": "", "lyd": "", "min": "m"}.get(mode, mode) for mode in MODES]
+
+
+class Note(NamedTuple):
+    """A note of a bar."""
+
+    tick: int
+    height: int  # semitones above the tonic
+    held: int = 0  # its ticks if a rest follows, and otherwise 0
+
+
+Bar = tuple[Note, ...]
 
 
 def examples_of(pieces: Sequence[Piece], typical: np.ndarray) -> list[Piece]:
@@ -56,17 +71,22 @@ def borrows(piece: Piece, known: np.ndarray) -> bool:
     return bool((np.searchsorted(known, prints) < np.searchsorted(known, prints, "right")).any())
 
 
-def key_of(piece: Piece, *, finished: bool = True) -> str:
-    """The key that the melody suggests; for an unfinished one, the major key of its scale."""
-    keys = find_keys([replace(piece, array=piece.line)])
-    mode = _MODES[keys.mode[0]] if finished else ""
-    return harmony.key_name(harmony.major_sharps(int(keys.major[0])), mode)
+def keys_of(pieces: Sequence[Piece], *, finished: bool = True) -> list[str]:
+    """The keys that the melodies suggest; for an unfinished one, the major key of its scale."""
+    keys = find_keys([replace(piece, array=piece.line) for piece in pieces])
+    is_lydian = finished & (keys.mode == MODES.index("lyd"))
+    majors = np.where(is_lydian, keys.tonic, keys.major).tolist()
+    return [
+        harmony.key_name(harmony.major_sharps(major), _MODES[mode] if finished else "")
+        for major, mode in zip(majors, keys.mode.tolist())
+    ]
 
 
 class Sketch(NamedTuple):
     """An example's melody, in stretches of a bar that start with its pickup."""
 
     bars: tuple[Bar, ...]
+    metre: str
     lead: float  # the pickup's length
     key: str
     home: int  # the tonic nearest to its last note, from which its notes are measured
@@ -74,12 +94,7 @@ class Sketch(NamedTuple):
     @property
     def compass(self) -> int:
         """Semitones from its lowest note to its highest."""
-        return int(np.ptp([height for bar in self.bars for _, height in bar]))
-
-    @property
-    def ends_at_home(self) -> bool:
-        """Whether its last note is the tonic."""
-        return next(bar for bar in self.bars[::-1] if bar)[-1][1] == 0
+        return int(np.ptp([note.height for bar in self.bars for note in bar]))
 
 
 def nearest(pitch_class: int, pitch: int) -> int:
@@ -91,14 +106,17 @@ def nearest(pitch_class: int, pitch: int) -> int:
     return pitch + (pitch_class - pitch + 6) % 12 - 6
 
 
-def in_bars(times: np.ndarray, heights: np.ndarray, length: float, count: int) -> tuple[Bar, ...]:
-    """Notes as `count` bars or more, from time 0. Of notes at one time, the first is kept."""
+def in_bars(line: np.ndarray, times: np.ndarray, home: int, length: float) -> tuple[Bar, ...]:
+    """A melody as bars, at these `times` from 0. Of notes at one time, the first is kept."""
     ticks, size = np.round(times * TICKS).astype(int), round(length * TICKS)
-    found: list[dict[int, int]] = [{} for _ in range(max(count, ticks.max() // size + 1))]
-    for tick, height in zip(ticks.tolist(), heights.tolist()):
+    held = np.round(line["duration"] * TICKS).astype(int)
+    held[np.diff(ticks, append=ticks[-1]) - held < _SILENCE] = 0
+    count = max(round((times[-1] + line["duration"][-1]) / length), ticks.max() // size + 1)
+    found: list[dict[int, Note]] = [{} for _ in range(count)]
+    for tick, height, own in zip(ticks.tolist(), (line["pitch"] - home).tolist(), held.tolist()):
         if tick >= 0:
-            found[tick // size].setdefault(tick % size, height)
-    return tuple(tuple(sorted(bar.items())) for bar in found)
+            found[tick // size].setdefault(tick % size, Note(tick % size, height, own))
+    return tuple(tuple(sorted(bar.values())) for bar in found)
 
 
 def _sketch(piece: Piece, key: str, metre: str, lead: float | None) -> Sketch:
@@ -110,45 +128,44 @@ def _sketch(piece: Piece, key: str, metre: str, lead: float | None) -> Sketch:
     times -= np.ceil(times[0] / length - bars.EPSILON) * length
     lead = round(-times[0] * TICKS) / TICKS if lead is None else lead
     home = nearest(harmony.parse_key(key)[0], int(line["pitch"][-1]))
-    count = round((times[-1] + lead + line["duration"][-1]) / length)
-    return Sketch(in_bars(times + lead, line["pitch"] - home, length, count), lead, key, home)
+    if is_performed(line["onset"]):  # a player's silences are not rests
+        line = line.copy()
+        line["duration"][:-1] = np.diff(times) + 1
+    return Sketch(in_bars(line, times + lead, home, length), metre, lead, key, home)
 
 
 class Habits:
-    """A class's examples in one metre, by default their commonest, and with any given pickup."""
+    """A class's tunes in one metre, by default in its usual ones, and with any given pickup."""
 
     def __init__(
-        self, examples: Sequence[Piece], metre: str | None = None, lead: float | None = None
+        self, tunes: Sequence[Piece], metre: str | None = None, lead: float | None = None
     ) -> None:
-        metres = Counter(piece.metre for piece in examples if piece.metre)
-        self.metre = metre or max(sorted(metres), key=lambda name: metres[name], default="4/4")
-        self.bar = bars.bar_length(self.metre)
-        chosen = [piece for piece in examples if piece.metre == self.metre]
+        counts = Counter(piece.metre for piece in tunes if piece.metre)
+        usual = [name for name in sorted(counts) if counts[name] > _RARE * max(counts.values())]
+        metres = [metre] if metre else usual or ["4/4"]
+        chosen = [(piece, piece.metre) for piece in tunes if piece.metre in metres]
         chosen = chosen or [
-            piece
-            for piece in examples
-            if not piece.metre or bars.pulses(piece.metre) == bars.pulses(self.metre)
+            (piece, metres[0])
+            for piece in tunes
+            if not piece.metre or bars.pulses(piece.metre) == bars.pulses(metres[0])
         ]
-        sketches = (_sketch(piece, key_of(piece), self.metre, lead) for piece in chosen)
-        self.sketches = [each for each in sketches if sum(map(bool, each.bars)) > 1]
+        keys = keys_of([piece for piece, _ in chosen]) if chosen else []
+        sketches = (_sketch(piece, key, own, lead) for (piece, own), key in zip(chosen, keys))
+        self.sketches = [each for each in dict.fromkeys(sketches) if sum(map(bool, each.bars)) > 1]
         if not self.sketches:
-            raise InputError(f"the class has no tune of two or more bars in {self.metre}")
+            raise InputError(f"the class has no tune of two or more bars in {' or '.join(metres)}")
 
-    def suited(self, count: int | None, key: str | None) -> list[Sketch]:
-        """Those that make the best models for so many bars in a key."""
-        lengths = Counter(len(sketch.bars) for sketch in self.sketches)
-        if lengths[count or 0] < len(self.sketches) / 5:
-            count = lengths.most_common(1)[0][0]
-        wishes: list[Callable[[Sketch], bool]] = [
-            lambda sketch: sketch.compass <= WIDEST,
-            lambda sketch: sketch.ends_at_home,
-            lambda sketch: not key or is_minor(sketch.key) == is_minor(key),
-            lambda sketch: len(sketch.bars) == count,
-        ]
-        found = self.sketches
-        for wish in wishes:
-            found = [*filter(wish, found)] or found
-        return found
+    def models(
+        self, number: int, count: int | None, key: str | None, rng: np.random.Generator
+    ) -> list[Sketch]:
+        """So many models for tunes of `count` bars in a key. None comes twice before it must."""
+        found = [own for own in self.sketches if own.compass <= WIDEST] or self.sketches
+        found = [own for own in found if not key or is_minor(own.key) == is_minor(key)] or found
+        lengths = Counter(len(own.bars) for own in found)
+        found = [found[at] for at in rng.permutation(len(found))]
+        found.sort(key=lambda own: (len(own.bars) != count, -lengths[len(own.bars)]))
+        best = found[: max(number, _CHOICE)]
+        return [best[at] for at in np.resize(rng.permutation(len(best)), number)]
 
 
 def scale_of(key: str) -> np.ndarray:

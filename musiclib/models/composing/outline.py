@@ -2,23 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain, cycle, islice
-from typing import NamedTuple
+from itertools import chain, cycle, islice, pairwise
 
 import numpy as np
 
-from musiclib.models.composing.habits import Bar, Sketch
+from musiclib.models.composing.habits import Bar, Note, Sketch
 from musiclib.music.errors import InputError
 
 Bars = tuple[Bar, ...]
 _ALIKE = 0.75  # the share of notes at which one passage is taken to repeat another
-
-
-class Section(NamedTuple):
-    """Bars that are written once."""
-
-    bars: Bars
-    plays: int
 
 
 def parts_of(form: str) -> list[str]:
@@ -35,16 +27,16 @@ def parts_of(form: str) -> list[str]:
 
 def _are_alike(first: Bars, second: Bars) -> bool:
     one, other = ({(at, note) for at, bar in enumerate(b) for note in bar} for b in (first, second))
-    return len(one & other) >= _ALIKE * max(len(one), len(other))
+    return len(one & other) >= _ALIKE * max(len(one), len(other), 1)
+
+
+def _first_like(passage: Bars, passages: Sequence[Bars]) -> int:
+    return next(at for at, own in enumerate(passages) if own == passage or _are_alike(own, passage))
 
 
 def _cut(bars: Bars, size: int) -> list[Bars]:
-    """Passages of one size, in which a slightly varied repeat is made exact."""
-    passages = [bars[at : at + size] for at in range(0, len(bars), size)]
-    for at in range(len(passages) - 1, 0, -1):
-        if len(passages[at]) == size and _are_alike(passages[at - 1], passages[at]):
-            passages[at - 1] = passages[at]
-    return passages
+    """Passages of one size."""
+    return [bars[at : at + size] for at in range(0, len(bars), size)]
 
 
 def _parts(bars: Bars) -> list[Bars]:
@@ -53,23 +45,30 @@ def _parts(bars: Bars) -> list[Bars]:
     return _cut(bars, size)
 
 
+def _distinct(parts: Sequence[Bars]) -> list[Bars]:
+    """The parts without the first time through any that is repeated, whose close may be open."""
+    pairs = pairwise([*parts, ()])
+    return [*dict.fromkeys(part for part, after in pairs if not _are_alike(part, after))]
+
+
 def _resized(part: Bars, size: int, others: Sequence[Sketch]) -> Bars:
     """Shorter, by leaving out its middle; or longer, after other examples' bars."""
     if size <= len(part):
         return part[: size // 2] + part[len(part) - (size + 1) // 2 :]
-    more = (bar for other in others for own in dict.fromkeys(_parts(other.bars)) for bar in own)
+    more = (bar for other in others for own in _distinct(_parts(other.bars)) for bar in own)
     return (*islice(cycle(more), size - len(part)), *part)
 
 
 def _in_form(names: list[str], size: int, sketches: Sequence[Sketch]) -> list[Bars]:
     """A letter takes the next part that is unlike those before. A prime changes the close."""
-    supply = [part for sketch in sketches for part in dict.fromkeys(_parts(sketch.bars))]
+    supply = [part for sketch in sketches for part in _distinct(_parts(sketch.bars))]
     fresh = (_resized(part, size, sketches[at:] or sketches) for at, part in enumerate(supply, 1))
     made: dict[str, Bars] = {}
     for name in sorted({*names, *(name[0] for name in names)}, key=lambda name: (len(name), name)):
         unlike = (p for p in fresh if not any(_are_alike(p, known) for known in made.values()))
         if not (part := next(unlike, None)):
             raise InputError(f"the class has too few different tunes for the form {''.join(names)}")
+        part = (struck(part[0]), *part[1:])
         kept = size - max(size // 4, 1)
         made[name] = made[name[0]][:kept] + part[kept:] if name[1:] else part
     return [made[name] for name in names]
@@ -82,14 +81,13 @@ def outline(sketches: Sequence[Sketch], count: int, form: str | None) -> Bars:
         names = parts_of(form)
         passages = _in_form(names, count // len(names), sketches)
     elif len(model.bars) == count:
-        passages = _parts(model.bars)
+        passages = [model.bars]
     elif len(model.bars) % 4 == count % 4 == 0 and count >= 8:
         quarters = _cut(model.bars, len(model.bars) // 4)
-        resized = {
-            own: _resized(own, count // 4, others[at:] or sketches)
-            for at, own in enumerate(dict.fromkeys(quarters))
-        }
-        passages = [resized[own] for own in quarters]
+        size, kinds = count // 4, [_first_like(own, quarters) for own in quarters]
+        passages = [
+            _resized(own, size, others[at:] or sketches) for at, own in zip(kinds, quarters)
+        ]
     else:
         passages = [_resized(model.bars, count, others or sketches)]
     return tuple(chain(*passages))
@@ -97,13 +95,13 @@ def outline(sketches: Sequence[Sketch], count: int, form: str | None) -> Bars:
 
 def at_rest(bars: Bars, ticks: int) -> Bars:
     """The bars, closing on the tonic with a note twice as long as their usual one."""
-    times = [at * ticks + tick for at, bar in enumerate(bars) for tick, _ in bar]
+    times = [at * ticks + note.tick for at, bar in enumerate(bars) for note in bar]
     if not times:
-        return (((0, 0),), *bars[1:])
+        return ((Note(0, 0),), *bars[1:])
     latest = len(bars) * ticks - 2 * np.median(np.diff(times, append=times[-1] + ticks))
     last = times[-1] // ticks
-    *before, (tick, height) = [n for n in bars[last] if last * ticks + n[0] <= latest] or [(0, 0)]
-    closed = (*before, (tick, 12 * round(height / 12)))
+    kept = [note for note in bars[last] if last * ticks + note.tick <= latest] or [Note(0, 0)]
+    closed = (*kept[:-1], Note(kept[-1].tick, 12 * round(kept[-1].height / 12)))
     return tuple(closed if bar == bars[last] else bar for bar in bars)
 
 
@@ -114,8 +112,8 @@ def with_opening(bars: Bars, opening: Bars, free_from: int) -> Bars:
     """
     given = list(opening)
     if free_from:
-        own = [note for note in bars[len(given) - 1] if note[0] > free_from]
-        given[-1] += ((free_from, own[0][1] if own else 0), *own)
+        own = [note for note in bars[len(given) - 1] if note.tick > free_from]
+        given[-1] += (Note(free_from, own[0].height if own else 0), *own)
     swaps = {own: new for own, new in zip(bars, given) if own}
     later = [swaps.get(bar, bar) for bar in bars[len(given) :]]
     if later and not free_from:
@@ -125,25 +123,4 @@ def with_opening(bars: Bars, opening: Bars, free_from: int) -> Bars:
 
 def struck(bar: Bar) -> Bar:
     """A bar with a note at its very start."""
-    return bar if bar and bar[0][0] == 0 else ((0, bar[0][1] if bar else 0), *bar)
-
-
-def sections(bars: Bars, given: int) -> list[Section]:
-    """The bars under repeat signs wherever four or more come twice running, but for `given` ones.
-
-    >>> [(len(own.bars), own.plays) for own in sections(tuple("abcdabcdefg"), 0)]
-    [(4, 2), (3, 1)]
-    """
-    found: list[Section] = []
-    at = 0
-    while at < len(bars):
-        sizes = range((len(bars) - at) // 2, max(given - at, 4) - 1, -1)
-        size = next((n for n in sizes if bars[at : at + n] == bars[at + n : at + 2 * n]), 0)
-        if size:
-            found.append(Section(bars[at : at + size], 2))
-        elif found and found[-1].plays == 1:
-            found[-1] = Section((*found[-1].bars, bars[at]), 1)
-        else:
-            found.append(Section(bars[at : at + 1], 1))
-        at += 2 * size or 1
-    return found
+    return bar if bar and bar[0].tick == 0 else (Note(0, bar[0].height if bar else 0), *bar)

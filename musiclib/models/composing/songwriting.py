@@ -1,28 +1,28 @@
 """Writing tunes: one of the class's examples is the model, and its composer draws new pitches.
 
-Drafts are written until one is convincingly of its class.
+A tune is drafted again only if it is too like a real one, or is taken for another class. To pick
+the likeliest of many drafts would make every tune more ordinary than real ones are.
 """
 
-import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from musiclib.models.composing.accompaniment import Chord, harmonize, progressions
+from musiclib.models.composing.accompaniment import harmonize, progressions
 from musiclib.models.composing.draft import Draft
-from musiclib.models.composing.habits import TICKS, Habits, borrows, is_minor, key_of
+from musiclib.models.composing.habits import Habits, Sketch, borrows, keys_of
 from musiclib.models.composing.outline import parts_of
 from musiclib.models.composing.plan import Plan
-from musiclib.models.composing.repeat_signs import played_out
+from musiclib.models.composing.repeat_signs import with_repeat_signs
 from musiclib.models.composing.turns import Turns
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
 
-DRAFTS, ROUNDS = 3, 6  # drafts of a tune in a round, and the most rounds
-CONVINCING = 0.95  # the probability of its own class at which a tune needs no more rounds
+DRAFTS = 6  # the most drafts of a tune
+CONVINCING = 0.5  # the probability of its own class at which a tune needs no more
+VARIANT = 0.6  # the share of its model's notes above which a draft is only a variant of it
 MAX_BARS = 512
 
 
@@ -35,6 +35,7 @@ class Brief:
     form: str | None
     temperature: float
     key: str | None
+    metre: str | None
     opening: Piece | pd.DataFrame | None
     chords: bool
 
@@ -53,12 +54,13 @@ def write(
     expect: Callable[[list[Piece]], list[np.ndarray]],
     judge: Callable[[list[Piece]], np.ndarray],
     examples: Sequence[Piece],
+    more_tunes: Sequence[Piece],
     known_phrases: np.ndarray,
     brief: Brief,
     rng: np.random.Generator,
 ) -> list[Piece]:
     """New tunes. `expect` gives the last note's pitch probabilities; `judge`, the log-probability
-    that a draft is of the class.
+    that a draft is of the class. The `examples` have their chords, and `more_tunes` need not.
     """
     count = brief.length()
     if not brief.temperature > 0 or brief.count < 1:
@@ -66,43 +68,36 @@ def write(
     opening = brief.opening
     if opening is not None and not isinstance(opening, Piece):
         opening = Piece.from_notes(opening, id="opening")
-    habits = Habits(examples, opening.metre, opening.pickup) if opening else Habits(examples)
-    key = brief.key or (opening.key or key_of(opening, finished=False) if opening else None)
-    suited = habits.suited(None if brief.form else count, key)
+    if opening and opening.metre and brief.metre not in (None, opening.metre):
+        raise InputError(f"the opening is in {opening.metre}, and not in {brief.metre}")
+    metre, lead = (opening.metre or brief.metre, opening.pickup) if opening else (brief.metre, None)
+    habits = Habits([*examples, *more_tunes], metre, lead)
+    key = brief.key or (opening.key or keys_of([opening], finished=False)[0] if opening else None)
+    turns, length = Turns(habits.sketches), None if brief.form else count
+    models = dict(enumerate(habits.models(brief.count, length, key, rng)))
 
-    def plan(model: int) -> Plan:
-        sketches = [suited[model], *(suited[at] for at in rng.permutation(len(suited)))]
-        sketches = [*dict.fromkeys([*sketches, *habits.sketches])]
-        return Plan(habits, sketches, count, brief.form, key, opening)
+    def draft(model: Sketch) -> Draft:
+        alike = [own for own in habits.sketches if own.metre == model.metre and own is not model]
+        others = [alike[at] for at in rng.permutation(len(alike))]
+        others.sort(key=lambda own: (own.lead != model.lead, own.key != model.key))
+        return Draft(Plan([model, *others], count, brief.form, key, opening), turns)
 
-    @cache
-    def turns(minor: bool) -> Turns:
-        alike = [sketch for sketch in habits.sketches if is_minor(sketch.key) == minor]
-        return Turns(alike if len(alike) >= 5 else habits.sketches, round(habits.bar * TICKS))
-
-    best: dict[int, tuple[float, Draft]] = {}
-    wanted, models = (
-        list(range(brief.count)),
-        itertools.cycle(rng.permutation(len(suited)).tolist()),
-    )
-    for _ in range(ROUNDS):
-        plans = {tune: plan(next(models)) for tune in wanted}
-        owners = np.repeat(wanted, DRAFTS).tolist()
-        drafts = [Draft(plans[tune], turns(is_minor(plans[tune].key))) for tune in owners]
-        while waiting := [draft for draft in drafts if draft.advance()]:
-            for draft, chances in zip(waiting, expect([draft.latest() for draft in waiting])):
-                draft.draw(chances[0], brief.temperature, rng)
-        pieces = [_finished(draft, []) for draft in drafts]
-        for tune, draft, piece, score in zip(owners, drafts, pieces, judge(pieces)):
-            merit = score - 1e6 * borrows(piece, known_phrases)
+    best: dict[int, tuple[float, Piece]] = {}
+    wanted = list(range(brief.count))
+    for attempt in range(DRAFTS):
+        if attempt >= 2:  # some models leave too little free
+            models |= dict(zip(wanted, habits.models(len(wanted), length, key, rng)))
+        drafts = [draft(models[tune]) for tune in wanted]
+        while waiting := [own for own in drafts if own.advance()]:
+            for own, chances in zip(waiting, expect([own.latest() for own in waiting])):
+                own.draw(chances[0], brief.temperature, rng)
+        pieces = [own.plan.piece(own.pitches) for own in drafts]
+        for tune, own, piece, score in zip(wanted, drafts, pieces, judge(pieces)):
+            merit = score - 1e6 * borrows(piece, known_phrases) - 1e3 * (own.likeness() > VARIANT)
             if tune not in best or merit > best[tune][0]:
-                best[tune] = (merit, draft)
+                best[tune] = (merit, piece)
         if not (wanted := [tune for tune in wanted if best[tune][0] < np.log(CONVINCING)]):
             break
     chords = progressions(examples) if brief.chords else []
-    return [_finished(draft, chords) for _, draft in best.values()]
-
-
-def _finished(draft: Draft, chords: list[list[Chord]]) -> Piece:
-    tune = draft.plan.piece(draft.pitches)
-    return played_out(harmonize(tune, chords) if chords else tune, draft.plan.sections)
+    tunes = [harmonize(tune, chords) if chords else tune for _, tune in best.values()]
+    return [*map(with_repeat_signs, tunes)]

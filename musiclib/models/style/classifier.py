@@ -341,7 +341,14 @@ class ComposerClassifier(Classifier):
         return self._figures(piece, label, against).drop(columns="total").head(count)
 
     def compose(self, label: Any, bars: int | None = None, **options: Any) -> Piece:
-        """A new tune of a class. The options are those of `compose_many`."""
+        """A new tune of a class. The options are those of `compose_many`.
+
+        >>> jig = Piece.from_abc("M:6/8\\nK:G\\nGAB dBG|ABc edc|BdB AFD|G3 G3")
+        >>> classifier = ComposerClassifier().fit([jig], ["jig"])
+        >>> tune = classifier.compose("jig", 8, key="D", random_state=0)
+        >>> tune.title, tune.metre, tune.key
+        ('New jig', '6/8', 'D')
+        """
         return self.compose_many(label, 1, bars=bars, **options)[0]
 
     def compose_many(
@@ -351,8 +358,9 @@ class ComposerClassifier(Classifier):
         *,
         bars: int | None = None,
         form: str | None = None,
-        temperature: float = 0.9,
+        temperature: float = 1.0,
         key: str | None = None,
+        metre: str | None = None,
         opening: Piece | pd.DataFrame | None = None,
         chords: bool = True,
         random_state: int | None = None,
@@ -366,18 +374,28 @@ class ComposerClassifier(Classifier):
         temperature : below 1 is tamer, above 1 wilder.
         key : such as ``"D"``, ``"Em"`` or ``"A mixolydian"``; by default, the opening's or a
             usual one.
+        metre : such as ``"3/4"``; by default, the opening's or one of the class's usual ones.
         opening : notes to continue from. They count towards `bars`; a pickup does not.
         chords : add chords, if the class's training tunes have them.
+
+        Examples
+        --------
+        >>> jig = Piece.from_abc("M:6/8\\nK:G\\nGAB dBG|ABc edc|BdB AFD|G3 G3")
+        >>> classifier = ComposerClassifier().fit([jig], ["jig"])
+        >>> [tune.id for tune in classifier.compose_many("jig", 2, bars=4, random_state=0)]
+        ['composed-1', 'composed-2']
         """
         style = self._style(label)
+        book = getattr(self.composers_[0], "tunebook_", None)
         tunes = songwriting.write(
             lambda drafts: self.composers_[0].expect_pitch(
                 self._heard(drafts), style, last_only=True
             ),
             lambda drafts: self._calibrated(self._verdicts(drafts))[:, style],
             self.examples_[style],
+            book.whole_tunes(style) if book else [],
             self.phrases_,
-            songwriting.Brief(count, bars, form, temperature, key, opening, chords),
+            songwriting.Brief(count, bars, form, temperature, key, metre, opening, chords),
             np.random.default_rng(random_state),
         )
         for number, tune in enumerate(tunes, 1):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -37,13 +38,20 @@ class Tunebook:
     def _composers(self) -> dict[int, ViewpointComposer]:
         return {}
 
+    @cached_property
+    def _tunes(self) -> list[Piece]:
+        return [
+            Piece(line, melody_voice=0, melody_is_top_line=True, **bars.grid_details(grid))
+            for line, grid in zip(np.split(self.notes, np.cumsum(self.sizes)), self.grids)
+        ]
+
+    def whole_tunes(self, style: int) -> list[Piece]:
+        """The melodies of a class that were short enough to be kept to their end."""
+        return [*compress(self._tunes, (self.classes == style) & (self.sizes < _NOTES))]
+
     def composer(self, style: int) -> ViewpointComposer:
         """A composer whose last class is `style`; any other is the rest of the tunes."""
         if style not in self._composers:
-            tunes = [
-                Piece(line, melody_voice=0, melody_is_top_line=True, **bars.grid_details(grid))
-                for line, grid in zip(np.split(self.notes, np.cumsum(self.sizes)), self.grids)
-            ]
             composer = ViewpointComposer(viewpoints=pitch_viewpoints())
-            self._composers[style] = composer.fit(tunes, self.classes == style)
+            self._composers[style] = composer.fit(self._tunes, self.classes == style)
         return self._composers[style]

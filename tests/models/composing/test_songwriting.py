@@ -26,7 +26,7 @@ from musiclib.music import bars, harmony
 def test_tunes_fill_their_bars_and_come_to_rest(classifier, label, count, key, seed):
     tune = classifier.compose(label, bars=count, key=key, random_state=seed)
     notes = tune.melody
-    assert notes.duration.sum() == pytest.approx(count * bars.bar_length(tune.metre))
+    assert tune.end == pytest.approx(count * bars.bar_length(tune.metre))
     assert np.ptp(notes.pitch) <= 24
     assert notes.pitch.iloc[-1] % 12 == harmony.parse_key(key)[0]
     assert notes.duration.iloc[-1] >= notes.duration.median()
