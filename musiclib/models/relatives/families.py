@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 _MET = 6  # members of a large group that a tune of its family is expected to have been scored with
+_MET_SHARE = 0.3  # and the least share, or a crowd would take in whatever is like a few of it
 _FAINT = 0.1  # how far below chance a likeness still counts for something, among many others
 
 
@@ -20,7 +21,8 @@ def _merged(scores: sparse.csr_array, groups: np.ndarray, related: float) -> np.
         return groups
     first, second = totals.row, totals.col
     small, large = np.sort([sizes[first], sizes[second]], axis=0)
-    mean = (totals.data / (small * np.minimum(large, _MET))).round(9)
+    met = np.maximum(np.minimum(large, _MET), _MET_SHARE * large)
+    mean = (totals.data / (small * met)).round(9)
     # Many faint likenesses between two groups say as much as one strong one between two tunes.
     evidence = mean * np.sqrt(np.minimum(small, _MET) * np.minimum(large, _MET))
     # But among tunes of one kind they abound, so two groups also need one pair of true relatives.

@@ -7,6 +7,8 @@ from musiclib.encoding.kernels import kernel
 from musiclib.models.relatives.alignment import LENGTH, PITCH, Tunes
 
 KINDS = 1 << 16  # of figure, whose rarity is known
+# Pulses between the points of an outline, its intervals, and the points between two starts.
+_OUTLINES = ((12, 3, 1), (6, 3, 1), (3, 3, 2), (2, 3, 3), (1, 5, 6))
 
 
 @kernel
@@ -34,6 +36,32 @@ def _hashes(melody: np.ndarray, columns: int) -> np.ndarray:
     return found[:count]
 
 
+@kernel
+def _outline_hashes(pulses: np.ndarray, columns: int) -> np.ndarray:
+    """The hashes of a melody's n-grams from bar to bar, from beat to beat, and within a beat."""
+    found, count = np.empty(len(pulses) + len(_OUTLINES), np.int32), 0
+    for kind, (stride, size, hop) in enumerate(_OUTLINES):
+        steps = pulses[::stride].astype(np.int64)
+        for start in range(0, len(steps) - size, hop):
+            code = (kind + 1) * MULTIPLIER
+            for at in range(start, start + size):
+                code = (code + steps[at + 1] - steps[at]) * MULTIPLIER + 1
+            found[count] = (code >> 32) & (columns - 1)
+            count += 1
+    return found[:count]
+
+
+def _distinct(hashes: np.ndarray) -> np.ndarray:
+    found = np.sort(hashes)
+    return np.append(found[:1], found[1:][found[1:] > found[:-1]])
+
+
+def outlines_of(pulses: Tunes, columns: int) -> Tunes:
+    """As `figures_of`, but of melodies' `pulses`, so that ornaments and the mode do not count."""
+    each = [_distinct(_outline_hashes(pulses[row], columns)) for row in range(len(pulses))]
+    return Tunes.packed(each, np.int32)
+
+
 def figures_of(tunes: Tunes, columns: int = KINDS) -> Tunes:
     """Each melody's distinct figures, as numbers below `columns`, which is a power of two."""
     return Tunes.packed([figures_in(tunes[row], columns) for row in range(len(tunes))], np.int32)
@@ -41,8 +69,7 @@ def figures_of(tunes: Tunes, columns: int = KINDS) -> Tunes:
 
 def figures_in(melody: np.ndarray, columns: int) -> np.ndarray:
     """One melody's distinct figures, in order."""
-    found = np.sort(_hashes(melody, columns))
-    return np.append(found[:1], found[1:][found[1:] > found[:-1]])
+    return _distinct(_hashes(melody, columns))
 
 
 def rarity_in(figures: Tunes, columns: int = KINDS) -> np.ndarray:

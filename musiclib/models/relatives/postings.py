@@ -24,6 +24,10 @@ def _overlap(
     return total
 
 
+def _norms(figures: Tunes, weight: np.ndarray) -> np.ndarray:
+    return np.sqrt([weight[figures[row]].sum(dtype=float) + 1e-9 for row in range(len(figures))])
+
+
 @dataclass
 class Postings:
     """For each figure, the tunes that have it, and its squared inverse document frequency."""
@@ -37,14 +41,17 @@ class Postings:
     def of(cls, tunes: Tunes) -> "Postings":
         """Index some tunes."""
         columns = 1 << min(int(np.log2(len(tunes.notes))) + 4, 20)
-        figures = figures_of(tunes, columns)
+        return cls.of_figures(figures_of(tunes, columns), columns)
+
+    @classmethod
+    def of_figures(cls, figures: Tunes, columns: int) -> "Postings":
+        """Index tunes by any figures, which are numbers below `columns`."""
         has = sparse.csr_array(
             (np.ones(len(figures.notes), bool), figures.notes, figures.bounds.astype(np.int32)),
-            (len(tunes), columns),
+            (len(figures), columns),
         ).tocsc()
         weight = rarity_in(figures, columns)
-        norms = np.sqrt([weight[figures[row]].sum(dtype=float) + 1e-9 for row in range(len(tunes))])
-        return cls(has.indptr, has.indices, weight, norms)
+        return cls(has.indptr, has.indices, weight, _norms(figures, weight))
 
     def cosines(self, melody: np.ndarray) -> np.ndarray:
         """The tf-idf cosine of a melody with every tune."""
@@ -59,27 +66,31 @@ class Postings:
             (shares, self.rows, self.starts), (len(self.weight), len(self.norms))
         )
 
-    def likeliest(self, queries: Tunes, counts: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
-        """For each query, up to so many of the tunes marked in `among` that share most with it.
+    def rough_cosines(self, queries: Tunes, counts: np.ndarray) -> sparse.csr_array:
+        """The cosines of queries' figures with the tunes, well enough to choose so many tunes.
 
         Only a query's rarest figures are looked up, so the work does not grow with the index.
         """
         rarest = []
         for row, count in enumerate(counts):
-            figures = figures_in(queries[row], len(self.weight))
+            figures = queries[row]
             holders = self.starts[figures + 1] - self.starts[figures]
             order = np.argsort(holders, kind="stable")
             read = holders[order].cumsum() - holders[order]
             rarest.append(figures[order[read < _READ * count + len(figures)]])
         figures, ends = np.concatenate(rarest), np.cumsum([0, *map(len, rarest)], dtype=np.int32)
-        asked = sparse.csr_array(
-            (self.weight[figures], figures, ends), (len(queries), len(self.weight))
+        norms = np.repeat(_norms(queries, self.weight), np.diff(ends)).astype(np.float32)
+        shape = len(queries), len(self.weight)
+        return (
+            sparse.csr_array((self.weight[figures] / norms, figures, ends), shape) @ self._holders
         )
-        shared, found = asked @ self._holders, []
-        for start, stop, count in zip(shared.indptr, shared.indptr[1:], counts):
-            rows = shared.indices[start:stop]
-            rows, amounts = rows[among[rows]], shared.data[start:stop][among[rows]]
-            found.append(
-                rows[np.argpartition(-amounts, count)[:count]] if count < len(rows) else rows
-            )
-        return found
+
+
+def likeliest(shared: sparse.csr_array, counts: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
+    """For each row, up to so many of the columns marked in `among` that have the most."""
+    found = []
+    for start, stop, count in zip(shared.indptr, shared.indptr[1:], counts):
+        rows = shared.indices[start:stop]
+        rows, amounts = rows[among[rows]], shared.data[start:stop][among[rows]]
+        found.append(rows[np.argpartition(-amounts, count)[:count]] if count < len(rows) else rows)
+    return found

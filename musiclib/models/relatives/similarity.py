@@ -14,8 +14,9 @@ from musiclib.models.relatives.figures import cosines, figures_of
 from musiclib.models.relatives.material import compare, material
 from musiclib.models.relatives.pulses import agreements, pulses_of
 
-_FIGURES, _PULSES = 0.6, 0.5  # the most that each makes up
+_FIGURES, _PULSES = 0.6, 1.0  # what each makes up, for each unit beyond chance
 _USUAL_AGREEMENT = 0.3  # of the pulses of unrelated tunes
+_IF_NO_METRE = 0.4  # the agreement beyond that which is assumed, for each unit that is aligned
 
 
 class Profiles(NamedTuple):
@@ -39,9 +40,10 @@ def likeness(
     def paired(own: Tunes, other: Tunes) -> tuple[np.ndarray, ...]:
         return own.notes, own.spans(rows), other.notes, other.spans(others)
 
-    aligned, notes, shifts = compare(first.material, rows, second.material, others)
+    aligned, notes, _ = compare(first.material, rows, second.material, others)
     shared = cosines(*paired(first.figures, second.figures), rarity)
-    in_step = agreements(*paired(first.pulses, second.pulses), shifts) - _USUAL_AGREEMENT
+    in_step = agreements(*paired(first.pulses, second.pulses)) - _USUAL_AGREEMENT
+    in_step = np.where(np.isnan(in_step), _IF_NO_METRE * aligned, in_step)
     return 1 - (1 - aligned) * (1 - _FIGURES * shared) * (1 - _PULSES * in_step.clip(min=0)), notes
 
 

@@ -16,8 +16,9 @@ from musiclib.models.relatives import version_1
 from musiclib.models.relatives.alignment import LENGTH, PITCH, Tunes, align, shifted
 from musiclib.models.relatives.calibration import shipped
 from musiclib.models.relatives.families import propose_families
+from musiclib.models.relatives.figures import figures_of, outlines_of
 from musiclib.models.relatives.layout import layout
-from musiclib.models.relatives.postings import Postings
+from musiclib.models.relatives.postings import Postings, likeliest
 from musiclib.models.relatives.similarity import Profiles, similarity
 from musiclib.models.relatives.whole_songs import WholeSongs
 from musiclib.models.style.recommending import style_bits
@@ -29,8 +30,10 @@ from musiclib.music.piece import Piece, note_array
 _SURVEY = 6  # times fewer candidates, where only close relatives are wanted, but for many tunes
 _NEIGHBOURS = 8  # that draw a tune to them on the map
 _USUAL_NOTES = 300  # a longer melody has more figures to go by, and needs fewer candidates
+_OUTLINE_SHARE = 0.5  # of the say that the notes' figures have in choosing candidates
 _PAIRS = 20_000  # that are compared at once
-_VIA = 5  # relatives through which further ones are looked for
+_VIA = 10  # relatives through which further ones are looked for
+_ONWARD = 4  # the weight of a likeness to those, against one to the piece itself
 
 
 class TuneIndex(Estimator):
@@ -67,13 +70,18 @@ class TuneIndex(Estimator):
             np.concatenate([piece.line[name] for piece in pieces], dtype=np.float32)
             for name in ("onset", "duration")
         )
-        for stale in ("_profiles", "_alphabetical", "_links", "pull_", "pairs_"):
+        for stale in ("_profiles", "_outlines", "_alphabetical", "_links", "pull_", "pairs_"):
             vars(self).pop(stale, None)
         return self
 
     @cached_property
     def _profiles(self) -> Profiles:
         return Profiles.of(self.tunes_)
+
+    @cached_property
+    def _outlines(self) -> Postings:
+        columns = len(self.postings_.weight)
+        return Postings.of_figures(outlines_of(self._profiles.pulses, columns), columns)
 
     @cached_property
     def _alphabetical(self) -> np.ndarray:
@@ -107,9 +115,14 @@ class TuneIndex(Estimator):
             sizes = np.diff(own.material.bounds)
             counts = candidates * _USUAL_NOTES // np.maximum(sizes, _USUAL_NOTES)
         counts = np.minimum(np.maximum(counts, least), len(allowed))
+        by_outline, columns = self._outlines, len(self.postings_.weight)
 
         def ranked(batch: np.ndarray) -> pd.DataFrame:
-            found = self.postings_.likeliest(queries.take(batch), counts[batch], among)
+            figures = figures_of(queries.take(batch), columns)
+            outlines = outlines_of(own.pulses.take(batch), columns)
+            shared = self.postings_.rough_cosines(figures, counts[batch])
+            shared += _OUTLINE_SHARE * by_outline.rough_cosines(outlines, counts[batch])
+            found = likeliest(shared, counts[batch], among)
             for at, count in enumerate(counts[batch]):
                 if len(found[at]) < count:
                     others = np.setdiff1d(allowed[:count], found[at])
@@ -167,7 +180,7 @@ class TuneIndex(Estimator):
         first, second = np.repeat(via, len(rows)), np.tile(rows, len(via))
         onward = similarity(self._profiles, first, self._profiles, second, shipped())
         onward = np.minimum(onward.reshape(len(via), -1), score[: len(via), None])
-        return score + onward.mean(axis=0) + onward.max(axis=0)
+        return score + _ONWARD * (onward.mean(axis=0) + onward.max(axis=0))
 
     def concordance(
         self, pieces: Iterable[Piece] | None = None, *, threshold: float = 0.5

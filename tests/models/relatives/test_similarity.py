@@ -68,9 +68,34 @@ def test_pulses_see_through_passing_notes_and_count_jumps():
     bars = ["G3 d3|B3 G3|A3 c3|G6|", "G2A d2c|B2A G2G|A2B c2A|G6|", "A3 c3|G6|G3 d3|B3 G3|"]
     tunes = Tunes.of([ml.Piece.from_abc(f"M:6/8\nL:1/8\nK:G\n{text}") for text in bars])
     plain, ornate, turned = map(pulses.pulses_of(tunes).__getitem__, range(3))
-    assert (plain - plain[0]).tolist() == np.repeat([0, 7, 4, 0, 2, 5, 0, 0], 6).tolist()
+    assert (plain - plain[0]).tolist() == np.repeat([0, 4, 2, 0, 1, 3, 0, 0], 6).tolist()
     assert pulses.agreement(plain, ornate, plain[0] - ornate[0]) == pytest.approx(1 - 10 / 56)
     assert pulses.agreement(plain, turned, 0) == pytest.approx(7 / 8)
+
+
+@given(st.integers(1, 6), st.integers(1, 6), st.randoms())
+def test_agreement_matches_its_definition(rows, columns, random):
+    own, other = (np.int16(random.choices(range(2), k=6 * size)) for size in (rows, columns))
+    gains = (own.reshape(-1, 1, 6) == other.reshape(-1, 6)) @ [2, 1, 1, 1, 1, 1]
+
+    def best(gains):
+        totals = gains[0]
+        for row in gains[1:]:
+            totals = row + np.maximum(np.r_[-99, totals[:-1]], totals.max(initial=0) - pulses.JUMP)
+        return totals.max(initial=0) / (7 * len(gains))
+
+    found = pulses.agreement(own, other + np.int16(3), -3)
+    assert found == pytest.approx((best(gains) + best(gains.T)) / 2)
+
+
+def test_a_setting_in_another_mode_is_found_among_few_candidates(dances):
+    bars = "B2A2 G2dc|B2A2 G2g2|e2ed c2e2|d2dc B2d2|c2B2 A2G2|FGAF D2dc|BABG A2F2|G8|"
+    major, minor = (ml.Piece.from_abc(f"M:4/4\nL:1/8\nK:{key}\n{bars}") for key in ("G", "Gm"))
+    own = pulses.pulses_of(Tunes.of([major, minor.transpose(2)]))
+    spans = own.spans(np.arange(2))
+    assert pulses.agreements(own.notes, spans[:1], own.notes, spans[1:]) == 1
+    found = ml.TuneIndex(candidates=6).fit([*dances, minor]).concordance([major])
+    assert found.match.tolist() == [minor.id] and found.score[0] < 1
 
 
 @given(melodies(), melodies())

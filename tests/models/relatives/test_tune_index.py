@@ -1,11 +1,13 @@
 """The tune index."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import STORED, melody_of
 from sklearn.metrics import adjusted_rand_score
 
 import musiclib as ml
+from musiclib.models.relatives.families import propose_families
 from musiclib.models.relatives.whole_songs import usual_pull
 
 
@@ -66,6 +68,17 @@ def test_unrelated_tunes_are_in_no_family_however_many_copies_there_are(families
     found = ml.TuneIndex().fit([*families[::8], *[families[0]] * 50]).families()
     assert found.family.tolist() == [*range(10), *[0] * 50]
     assert found.nearest[1:10].isna().all()
+
+
+def test_a_large_family_does_not_take_in_what_is_like_a_few_of_it():
+    def family_of_the_last(size):
+        pairs = [(a, b, 0.6) for a in range(size) for b in range(a)]
+        pairs += [(size, b, 0.3) for b in range(3)]
+        links = pd.DataFrame(pairs, columns=["query", "row", "score"])
+        every = np.arange(size + 1)
+        return propose_families(list(map(str, every)), links, every, 0.25).family.iloc[-1]
+
+    assert (family_of_the_last(12), family_of_the_last(80)) == (0, 1)
 
 
 def test_a_concordance_lists_shared_tunes_and_no_others(families, dances):
