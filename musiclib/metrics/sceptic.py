@@ -71,6 +71,12 @@ def suspicion(real: Sequence[Piece], composed: Sequence[Piece], seed: int = 0) -
 
     One judge weighs form, repetition, range and mode; one, n-grams; and one, both their opinions.
     Each is tested on tunes that it was not trained on, in five folds.
+
+    >>> rising = [Piece.from_abc("CDEF GABc" * times) for times in range(1, 6)]
+    >>> falling = [Piece.from_abc("cGEC cAFC" * times) for times in range(1, 6)]
+    >>> odds = suspicion(rising, falling)
+    >>> bool(((odds.both > 0.5) == odds.composed).all())
+    True
     """
     tunes = [*real, *composed]
     truth = np.arange(len(tunes)) >= len(real)

@@ -24,7 +24,11 @@ def _repeated_bars(piece: Piece) -> float:
 
 
 def describe(pieces: Iterable[Piece]) -> pd.DataFrame:
-    """A row a melody: its range, its share of steps, its pace and how much of it is repeats."""
+    """A row a melody: its range, its share of steps, its pace and how much of it is repeats.
+
+    >>> describe([Piece.from_abc("M:4/4\\nL:1/4\\nK:C\\nCDEG|CDEG")])["repeated bars (%)"].tolist()
+    [50.0]
+    """
     rows = []
     for piece in pieces:
         leaps = np.abs(np.diff(piece.line["pitch"]))
@@ -40,7 +44,11 @@ def describe(pieces: Iterable[Piece]) -> pd.DataFrame:
 
 
 def longest_shared_run(reference: Iterable[Piece], pieces: Iterable[Piece]) -> np.ndarray:
-    """For each piece, the most notes running whose intervals some reference melody has too."""
+    """For each piece, the most notes running whose intervals some reference melody has too.
+
+    >>> longest_shared_run([Piece.from_abc("CDEFG")], [Piece.from_abc("EGABcC")]).tolist()
+    [4]
+    """
     known = np.concatenate([np.append(interval_codes(piece), np.uint8(0)) for piece in reference])
     melodies = [interval_codes(piece) for piece in pieces]
     longest, size = np.ones(len(melodies), int), 1

@@ -22,6 +22,8 @@ WIDEST = 24  # semitones in the compass of a tune that serves as a model
 TICKS = 24  # to the quarter note
 _CHOICE = 8  # the fewest tunes from which a model is drawn
 _RARE = 0.25  # as common as the commonest metre: a rarer one is used only if it is asked for
+_NEARLY_ALL = 0.8  # the share of a class that ends on the tonic, from which all new tunes do
+_ODD_BARS = 2  # the most short or long bars in a model
 _SILENCE = TICKS // 4  # the shortest rest
 # As keys name them. A tune that seems lydian is nearly always a major one that visits its dominant.
 _MODES = [{"maj": "", "lyd": "", "min": "m"}.get(mode, mode) for mode in MODES]
@@ -96,6 +98,11 @@ class Sketch(NamedTuple):
         """Semitones from its lowest note to its highest."""
         return int(np.ptp([note.height for bar in self.bars for note in bar]))
 
+    @property
+    def ends_at_home(self) -> bool:
+        """Whether its last note is the tonic."""
+        return next(bar for bar in self.bars[::-1] if bar)[-1].height == 0
+
 
 def nearest(pitch_class: int, pitch: int) -> int:
     """The pitch of a class that lies nearest to another.
@@ -149,6 +156,8 @@ class Habits:
             for piece in tunes
             if not piece.metre or bars.pulses(piece.metre) == bars.pulses(metres[0])
         ]
+        even = [own for own in chosen if len(own[0].bar_changes) <= _ODD_BARS]
+        chosen = even if len(even) >= _CHOICE else chosen
         keys = keys_of([piece for piece, _ in chosen]) if chosen else []
         sketches = (_sketch(piece, key, own, lead) for (piece, own), key in zip(chosen, keys))
         self.sketches = [each for each in dict.fromkeys(sketches) if sum(map(bool, each.bars)) > 1]
@@ -161,6 +170,8 @@ class Habits:
         """So many models for tunes of `count` bars in a key. None comes twice before it must."""
         found = [own for own in self.sketches if own.compass <= WIDEST] or self.sketches
         found = [own for own in found if not key or is_minor(own.key) == is_minor(key)] or found
+        at_home = [own for own in found if own.ends_at_home]
+        found = at_home if len(at_home) >= _NEARLY_ALL * len(found) else found
         lengths = Counter(len(own.bars) for own in found)
         found = [found[at] for at in rng.permutation(len(found))]
         found.sort(key=lambda own: (len(own.bars) != count, -lengths[len(own.bars)]))

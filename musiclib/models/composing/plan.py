@@ -145,10 +145,10 @@ class Plan:
         return np.flatnonzero(self._compass & ~np.isin(PITCHES % 12, [*clashes]))
 
     def _fix(self) -> None:
-        """The model's own notes stay at its cadences, its extremes and its accidentals."""
+        """Keep the model's notes where parts start, and at cadences, extremes and accidentals."""
         pitches, lead = self._pitches, round(self.lead * TICKS)
         is_last = np.diff(self.numbers, append=-1) != 0
-        kept = (self.numbers % 4 == 3) & (self.ticks % self.bar == lead)
+        kept = np.isin(self.numbers % 8, (0, 3, 7)) & (self.ticks % self.bar == lead)
         kept |= (self.numbers % 8 == 7) & is_last
         kept |= ~self._in_key | np.roll(~self._in_key, 1)
         kept[[pitches.argmin(), pitches.argmax(), -1]] = True

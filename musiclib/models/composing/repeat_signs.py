@@ -75,7 +75,8 @@ def repeats_of(tune: Piece) -> list[Repeat]:
 def _notation(tune: Piece, repeats: list[Repeat]) -> Notation:
     length, lead = bars.bar_length(tune.metre or "4/4"), int(_ticks(tune.pickup))
     bar, end = int(_ticks(length)), int(_ticks(tune.end))
-    lines = {0, end, *range(lead, end, bar), *(tick for own in repeats for tick in own)}
+    lines = {0, end, *range(lead, end, bar), *(tick for own in repeats for tick in own[:3])}
+    lines |= {own.second_ending for own in repeats}
     page, order, places, skipped = list[WrittenBar](), list[int](), dict[int, int](), 0
     for left, right in pairwise(sorted(lines)):
         own = next((own for own in repeats if own.start <= left < own.stop), Repeat(-1, *[end] * 3))

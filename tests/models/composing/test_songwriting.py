@@ -14,6 +14,7 @@ import musiclib as ml
 from musiclib.metrics.sceptic import suspicion
 from musiclib.metrics.tunes import longest_shared_run
 from musiclib.models.composing.outline import parts_of
+from musiclib.models.composing.repeat_signs import with_repeat_signs
 from musiclib.music import bars, harmony
 
 
@@ -34,11 +35,52 @@ def test_tunes_fill_their_bars_and_come_to_rest(classifier, label, count, key, s
 
 
 @pytest.mark.parametrize("label", ["jig", "reel"])
-def test_dance_tunes_are_aabb(classifier, label):
+def test_dance_tunes_are_aabb_with_their_endings(classifier, label):
     tune = classifier.compose(label, bars=32, random_state=0)
     part = tune.melody.onset // (tune.end / 4)
-    a, a_again, b, b_again = (list(tune.melody.pitch[part == at]) for at in range(4))
-    assert a == a_again != b and b[: len(b_again)] == b_again
+    a, a_again, b, b_again = (list(tune.melody.pitch[part == at])[4:36] for at in range(4))
+    assert a == a_again != b == b_again
+
+
+@pytest.mark.parametrize(
+    ("text", "endings"),
+    [
+        ("|:CD|EF|GA|G2:|", 0),
+        ("|:CD|EF|GA|1G2:|2c2|]", 2),
+        ("G|:CD|EF|GA|1GE:|2c|]", 2),
+        ("|:G|CD|EF|GA|1G:|2c|]", 2),
+        ("CD|EF|GA|G2|CD|EF|GB|c2|]", 0),
+    ],
+)
+def test_repeat_signs_are_found_as_they_were_written(text, endings):
+    typed = ml.Piece.from_abc(f"M:2/4\nL:1/4\nK:C\n{text}")
+    bare = ml.Piece(typed.array, metre="2/4", pickup=typed.pickup)
+    found = with_repeat_signs(bare).notation
+    assert found.order == typed.notation.order
+    assert [bar.length for bar in found.bars] == [bar.length for bar in typed.notation.bars]
+    assert sum(bool(bar.endings) for bar in found.bars) == endings
+
+
+@pytest.mark.parametrize("suffix", [".abc", ".musicxml"])
+def test_endings_and_chords_are_read_back_as_they_are_played(dances, tmp_path, suffix):
+    symbols = tuple((3.0 * bar, ["G", "C", "D7"][bar % 3]) for bar in range(16))
+    tunes = [replace(p, symbols=symbols) for p in dances if p.label == "strathspey"][:12]
+    new = ml.ComposerClassifier().fit(tunes, ["a"] * 12).compose_many("a", 8, random_state=0)
+    assert any(bar.endings for tune in new for bar in tune.notation.bars)
+    for tune in new:
+        tune.write(path := tmp_path / f"tune{suffix}")
+        back = ml.read(path)[0]
+        np.testing.assert_allclose(triples(back.melody), triples(tune.melody), atol=1e-6)
+        assert [name for _, name in back.symbols] == [name for _, name in tune.symbols]
+
+
+def test_a_rare_metre_is_used_only_on_request(dances):
+    tunes = [p for p in dances if p.metre == "6/8"][:10] + [p for p in dances if p.metre == "4/4"][
+        :2
+    ]
+    classifier = ml.ComposerClassifier().fit(tunes, ["a"] * 12)
+    assert {tune.metre for tune in classifier.compose_many("a", 12, bars=2)} == {"6/8"}
+    assert classifier.compose("a", 2, metre="4/4").metre == "4/4"
 
 
 @pytest.mark.parametrize("form", ["AABA", "ABAC", "AABBCC", "AA'BA"])
@@ -124,6 +166,8 @@ def test_chords_only_where_the_corpus_has_them(classifier, dances):
         {"bars": 10**6},
         {"temperature": 0},
         {"key": "H7"},
+        {"metre": "7/8"},
+        {"metre": "waltz"},
         {"form": "A1"},
         {"form": "ABA", "bars": 16},
     ],
