@@ -5,6 +5,7 @@ pitch, packed into one integer so that translating it is one addition.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,34 @@ MAX_POINTS = 12_000  # the table of vectors takes 4 * points**2 bytes
 _TICKS, _PITCHES, _INDEX = 96, 1024, 14
 _PAIR, _MASK = 2 * _INDEX, (1 << _INDEX) - 1  # an entry of the table: vector, second point, first
 _SIEVE = 18  # bits in the hash by which most absent points are known at a glance
+_WITNESSES = 4  # points of a pattern by which its translators are bounded
+_NEAR_BEST = 0.9  # of the best ratio: such classes are tried first in the next round
+
+
+class _Index(NamedTuple):
+    """A table of vectors, and the means to look up the points that are left."""
+
+    points: np.ndarray
+    table: np.ndarray
+    bounds: np.ndarray  # where each vector's group of entries starts
+    sizes: np.ndarray  # and how many it has; some may be of points that have gone
+    vectors: np.ndarray
+    marks: np.ndarray  # the first group with each value of ``vector >> coarse``, or a greater one
+    coarse: int
+    left: np.ndarray
+    known: np.ndarray
+    slots: np.ndarray
+    sieve: np.ndarray
+    earlier: np.ndarray  # for each point left, how many are before its time
+    so_far: np.ndarray  # and how many are not after it
+
+
+class _Bounded(NamedTuple):
+    """What COSIATEC remembers from round to round."""
+
+    is_left: np.ndarray  # of each point
+    witnesses: np.ndarray  # of each group: a few of its entries, without their vector
+    copies: np.ndarray  # and the most translators that those have; 0 until counted
 
 
 @dataclass
@@ -59,17 +88,6 @@ def _vectors(points: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _among(table: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
-    """The entries between kept points, renumbered in place. They stay sorted."""
-    number, count = np.cumsum(is_kept) - 1, 0
-    for entry in table:
-        first, second = entry & _MASK, entry >> _INDEX & _MASK
-        table[count] = entry >> _PAIR << _PAIR | number[second] << _INDEX | number[first]
-        count += is_kept[first] & is_kept[second]
-    return table[:count]
-
-
-@kernel
 def _groups(table: np.ndarray) -> np.ndarray:
     starts = [
         at for at in range(len(table)) if not at or table[at] >> _PAIR != table[at - 1] >> _PAIR
@@ -79,8 +97,21 @@ def _groups(table: np.ndarray) -> np.ndarray:
 
 
 @kernel(inline="always")
-def _members(points: np.ndarray, table: np.ndarray, bounds: np.ndarray, group: int) -> np.ndarray:
-    return points[table[bounds[group] : bounds[group + 1]] & _MASK]
+def _members(index: _Index, group: int) -> np.ndarray:
+    low = index.bounds[group]
+    return index.points[index.table[low : low + index.sizes[group]] & _MASK]
+
+
+@kernel
+def _group_of(vector: int, vectors: np.ndarray, marks: np.ndarray, coarse: int) -> int:
+    low, high = marks[vector >> coarse], marks[(vector >> coarse) + 1]
+    while high - low > 1:
+        middle = (low + high) // 2
+        if vectors[middle] <= vector:
+            low = middle
+        else:
+            high = middle
+    return low
 
 
 @kernel
@@ -95,35 +126,10 @@ def _shapes(points: np.ndarray, table: np.ndarray, bounds: np.ndarray) -> np.nda
     return shapes
 
 
-@kernel
-def _translators(pattern: np.ndarray, index: tuple) -> np.ndarray:
-    """Every vector that keeps a pattern among the points. Only starts of its widest vector can."""
-    points, table, bounds, vectors, known, slots = index
-    starts = points
-    if len(pattern) > 1:
-        starts = _members(points, table, bounds, np.searchsorted(vectors, pattern[-1] - pattern[0]))
-    found, count = np.empty(len(starts), np.int64), 0
-    for start in starts:
-        shift, at = start - pattern[0], 1
-        while at < len(pattern) - 1 and find(_scatter(pattern[at] + shift), known, slots):
-            at += 1
-        found[count] = shift
-        count += at >= len(pattern) - 1
-    return found[:count]
-
-
 @kernel(inline="always")
 def _scatter(point: int) -> int:
     mixed = point * MULTIPLIER
     return mixed ^ (mixed >> 32)
-
-
-@kernel
-def _tec(code: int, index: tuple) -> tuple:
-    """The class of group ``code // 2``; for an odd code, with pattern and translators swapped."""
-    pattern = _members(index[0], index[1], index[2], code // 2)
-    translators = _translators(pattern, index)
-    return (pattern[0] + translators, pattern - pattern[0]) if code % 2 else (pattern, translators)
 
 
 @kernel(inline="always")
@@ -131,79 +137,152 @@ def _mesh(point: int) -> int:
     return point * MULTIPLIER >> (64 - _SIEVE) & ((1 << _SIEVE) - 1)
 
 
-@kernel(inline="always")
-def _may_compress(group: int, ratio: float, index: tuple, sieve: np.ndarray) -> bool:
-    """False if a group's pattern has too few points or translators to reach a ratio."""
-    points, table, bounds, vectors, _, _ = index
-    low, size = bounds[group], bounds[group + 1] - bounds[group]
-    if size <= ratio - 1e-9 or size < 3:
-        return size > ratio - 1e-9
-    needed, origin = (ratio - 1e-9) * (size - 1) / (size - ratio + 1e-9), points[table[low] & _MASK]
-    widest = np.searchsorted(vectors, points[table[low + size - 1] & _MASK] - origin)
-    left = bounds[widest + 1] - bounds[widest]
-    middle = points[table[low + size // 2] & _MASK]
-    for entry in range(bounds[widest], bounds[widest + 1]):
-        if left < needed:
-            return False
-        shift, at = points[table[entry] & _MASK] - origin, 0
-        if sieve[_mesh(middle + shift)]:
-            while at < size and sieve[_mesh(points[table[low + at] & _MASK] + shift)]:
-                at += 1
-        left -= at < size
-    return left >= needed
+@kernel
+def _lookups(left: np.ndarray) -> tuple:
+    """The parts of an `_Index` that depend on which points are left."""
+    known, sieve = np.zeros(len(left) + 1, np.int64), np.zeros(1 << _SIEVE, np.bool_)
+    for at, point in enumerate(left):
+        known[at + 1], sieve[_mesh(point)] = _scatter(point), True
+    times = left // _PITCHES
+    earlier, so_far = np.searchsorted(times, times), np.searchsorted(times, times, side="right")
+    return left, known, slots_of(known), sieve, earlier, so_far
 
 
 @kernel
-def _measure(groups: np.ndarray, index: tuple, only_best: bool) -> np.ndarray:
-    """For each class and its conjugate: compression ratio, compactness, coverage and size.
+def _translators(pattern: np.ndarray, index: _Index) -> np.ndarray:
+    """Every vector that keeps a pattern among the points. Only starts of its widest vector can."""
+    starts = index.left
+    if len(pattern) > 1:
+        widest = _group_of(pattern[-1] - pattern[0], index.vectors, index.marks, index.coarse)
+        starts = _members(index, widest)
+    found, count = np.empty(len(starts), np.int64), 0
+    for start in starts:
+        shift, at = start - pattern[0], len(pattern) - 1
+        while at >= 0 and index.sieve[_mesh(pattern[at] + shift)]:
+            at -= 1
+        if at < 0:
+            at = len(pattern) - 1
+            while at >= 0 and find(_scatter(pattern[at] + shift), index.known, index.slots):
+                at -= 1
+        found[count] = shift
+        count += at < 0
+    return found[:count]
 
-    Compactness is the pattern's share of the points in its time, at its best occurrence. With
-    `only_best`, a class that cannot beat an earlier one gets zeros: the ratio is at most the
-    size of its pattern, and the number of its translators.
+
+@kernel
+def _tec(code: int, index: _Index) -> tuple:
+    """The class of group ``code // 2``; for an odd code, with pattern and translators swapped."""
+    pattern = _members(index, code // 2)
+    translators = _translators(pattern, index)
+    return (pattern[0] + translators, pattern - pattern[0]) if code % 2 else (pattern, translators)
+
+
+@kernel(inline="always")
+def _may_reach(ratio: float, size: int, copies: int) -> bool:
+    """Whether a class of at most so many points and translators may have such a ratio."""
+    return size * copies >= (ratio - 1e-9) * (size + copies - 1)
+
+
+@kernel
+def _rate(group: int, floor: float, index: _Index, seen: np.ndarray, out: np.ndarray) -> None:
+    """Give a class and its conjugate their compression ratio, compactness, coverage and size.
+
+    Compactness is the pattern's share of the points in its time, at its best occurrence. A class
+    that cannot reach the ratio `floor` gets zeros.
     """
-    points, _, _, _, known, slots = index
-    best, sieve = 0.0, np.zeros(1 << _SIEVE, np.bool_)
-    for point in points:
-        sieve[_mesh(point)] = True
-    found, seen = np.zeros((len(groups), 2, 4)), np.full(len(known), -1)
-    low = np.searchsorted(points // _PITCHES, points // _PITCHES)
-    high = np.searchsorted(points // _PITCHES, points // _PITCHES, side="right")
-    for at, group in enumerate(groups):
-        if only_best and not _may_compress(group, best, index, sieve):
-            continue
-        (pattern, translators), covered = _tec(2 * group, index), 0
-        if len(pattern) * len(translators) < (best - 1e-9) * (len(pattern) + len(translators) - 1):
-            continue
-        rows = np.empty((len(translators), len(pattern)), np.int64)
-        for copy, shift in enumerate(translators):
-            for note, point in enumerate(pattern):
-                rows[copy, note] = find(_scatter(point + shift), known, slots) - 1
-                covered += seen[rows[copy, note]] != at
-                seen[rows[copy, note]] = at
-        for side in range(2):
-            copies = rows.T if side else rows
-            tightest = len(points)
-            for copy in range(len(copies)):
-                tightest = min(tightest, high[copies[copy, -1]] - low[copies[copy, 0]])
-            size = copies.shape[1]
-            found[at, side] = (
-                covered / (len(copies) + size - 1),
-                size / tightest,
-                1.0 * covered,
-                1.0 * size,
+    (pattern, translators), covered = _tec(2 * group, index), 0
+    out[:] = 0
+    if not _may_reach(floor, len(pattern), len(translators)):
+        return
+    rows = np.empty((len(translators), len(pattern)), np.int64)
+    for copy, shift in enumerate(translators):
+        for note, point in enumerate(pattern):
+            rows[copy, note] = find(_scatter(point + shift), index.known, index.slots) - 1
+            covered += seen[rows[copy, note]] != group
+            seen[rows[copy, note]] = group
+    for side in range(2):
+        copies, tightest = rows.T if side else rows, len(seen)
+        for copy in range(len(copies)):
+            tightest = min(
+                tightest, index.so_far[copies[copy, -1]] - index.earlier[copies[copy, 0]]
             )
-        best = max(best, found[at, 0, 0]) * only_best
+        size = copies.shape[1]
+        out[side] = covered / (len(copies) + size - 1), size / tightest, 1.0 * covered, 1.0 * size
+
+
+@kernel
+def _measure(groups: np.ndarray, index: _Index) -> np.ndarray:
+    found, seen = np.empty((len(groups), 2, 4)), np.full(len(index.left), -1)
+    for at, group in enumerate(groups):
+        _rate(group, 0.0, index, seen, found[at])
     return found
 
 
 @kernel
-def _worthwhile(codes: np.ndarray, index: tuple) -> list:
+def _hopeful(groups: np.ndarray, ratio: float, index: _Index, bounded: _Bounded) -> np.ndarray:
+    """The groups whose class may reach a ratio. Others are ruled out at a glance, most times.
+
+    A pattern has no more translators than a few of its points have, and those only lose them as
+    points go. So a group's count of `copies` stays a bound for as long as its `witnesses` are left.
+    """
+    points, table, bounds, sizes = index.points, index.table, index.bounds, index.sizes
+    vectors, marks, coarse = index.vectors, index.marks, index.coarse
+    (is_left, witnesses, copies), sieve, kept = bounded, index.sieve, [0][:0]
+    for group in groups:
+        if sizes[group] < ratio:
+            continue
+        is_bound = copies[group] > 0
+        for at in range(_WITNESSES):
+            entry = witnesses[group, at]
+            is_bound &= is_left[entry & _MASK] & is_left[entry >> _INDEX]
+        if is_bound and not _may_reach(ratio, sizes[group], copies[group]):
+            continue
+        low, size = bounds[group], 0
+        for at in range(low, low + sizes[group]):  # drop the entries of points that have gone
+            entry = table[low + size] = table[at]
+            size += is_left[entry & _MASK] & is_left[entry >> _INDEX & _MASK]
+        sizes[group], copies[group] = size, 0
+        if size < ratio:
+            continue
+        for at in range(_WITNESSES):
+            witnesses[group, at] = table[low + at * (size - 1) // (_WITNESSES - 1)] % (1 << _PAIR)
+        origin, count = points[table[low] & _MASK], 0
+        widest = _group_of(points[table[low + size - 1] & _MASK] - origin, vectors, marks, coarse)
+        inner = points[witnesses[group, _WITNESSES // 2] & _MASK]
+        for entry in range(bounds[widest], bounds[widest] + sizes[widest]):
+            shift = points[table[entry] & _MASK] - origin
+            if sieve[_mesh(inner + shift)]:
+                fits = True
+                for at in range(_WITNESSES):
+                    fits &= sieve[_mesh(points[witnesses[group, at] & _MASK] + shift)]
+                count += fits
+        copies[group] = count
+        if _may_reach(ratio, size, count):
+            kept.append(group)
+    return np.array(kept)
+
+
+@kernel
+def _contenders(groups: np.ndarray, best: float, index: _Index, bounded: _Bounded) -> tuple:
+    """The best ratio of some groups, or else `best`; and the groups at or near it."""
+    seen, rating, found = np.full(len(index.left), -1), np.empty((2, 4)), [0][:0]
+    for at in range(0, len(groups), 256):
+        for group in _hopeful(groups[at : at + 256], best, index, bounded):
+            _rate(group, best, index, seen, rating)
+            if rating[0, 0] > max(_NEAR_BEST * best, 1):
+                found.append(group)
+                best = max(best, rating[0, 0])
+    return best, np.array(found)
+
+
+@kernel
+def _worthwhile(codes: np.ndarray, index: _Index) -> list:
     """In the given order, the classes that cover as many new points as it takes to write them."""
-    points, _, bounds, _, known, slots = index
+    known, slots = index.known, index.slots
     covered, chosen = np.zeros(len(known), np.int64), [0][:0]  # -1 once covered
-    left = len(points)
+    left = len(index.points)
     for turn, code in enumerate(codes, 1):
-        if not 1 < bounds[code // 2 + 1] - bounds[code // 2] < left:
+        if not 1 < index.sizes[code // 2] < left:
             continue
         (pattern, translators), new = _tec(code, index), 0
         for shift in translators:
@@ -230,23 +309,26 @@ class VectorTable:
             raise InputError("the notes lie too far apart in time")
         table = _vectors(self.points)
         table.sort()
-        self._hold(table)
+        bounds = _groups(table)
+        self.vectors, sizes = table[bounds[:-1]] >> _PAIR, np.diff(bounds)
+        widest = int(self.vectors.max(initial=0))
+        coarse = (widest // max(len(sizes), 1)).bit_length()
+        marks = np.searchsorted(self.vectors, np.arange((widest >> coarse) + 2) << coarse)
+        fixed = self.points, table, bounds, sizes, self.vectors, marks, coarse
+        self._index = _Index(*fixed, *_lookups(self.points))
+        witnesses, copies = np.zeros((len(sizes), _WITNESSES), np.int32), np.zeros_like(sizes)
+        self._bounded = _Bounded(np.ones(len(self.points), bool), witnesses, copies)
+        self._groups, self._leaders = np.arange(len(sizes)), np.arange(0)
 
     def remove(self, points: np.ndarray) -> None:
-        """Take some points out, and their vectors."""
-        is_kept = ~np.isin(self.points, points)
-        self.points = self.points[is_kept]
-        self._hold(_among(self._index[1], is_kept))
-
-    def _hold(self, table: np.ndarray) -> None:
-        bounds = _groups(table)
-        self.vectors = table[bounds[:-1]] >> _PAIR
-        known = np.array([0, *map(_scatter, self.points)])
-        self._index = (self.points, table, bounds, self.vectors, known, slots_of(known))
+        """Take some points out. After this, only `best` and the `tec` of its answer hold."""
+        is_left = self._bounded.is_left
+        is_left[np.searchsorted(self.points, points)] = False
+        self._index = _Index(*self._index[:7], *_lookups(self.points[is_left]))
 
     def pattern(self, group: int) -> np.ndarray:
         """The points that the vector `group` maps onto other points."""
-        return _members(*self._index[:3], group)
+        return _members(self._index, group)
 
     def tec(self, code: int) -> TEC:
         """A class, by its code from `ranked`."""
@@ -254,22 +336,26 @@ class VectorTable:
 
     def largest(self) -> np.ndarray:
         """The groups, from the largest pattern down."""
-        return np.argsort(-np.diff(self._index[2]), kind="stable")
+        return np.argsort(-self._index.sizes, kind="stable")
 
-    def ranked(self, *, conjugates: bool, only_best: bool = False) -> np.ndarray:
+    def _in_order(self, groups: np.ndarray, sides: int) -> np.ndarray:
+        measures = _measure(groups, self._index)[:, :sides].reshape(-1, 4)
+        return (2 * groups[:, None] + np.arange(sides)).ravel()[np.lexsort(-measures.T[::-1])]
+
+    def ranked(self, *, conjugates: bool) -> np.ndarray:
         """A code for each distinct class, by compression, compactness, coverage and size.
 
         A class's conjugate covers the same points, with pattern and translators swapped.
         """
-        if only_best:  # a class that is found twice does no harm
-            groups = np.arange(len(self.vectors))
-        else:
-            groups = np.sort(np.unique(_shapes(*self._index[:3]), return_index=True)[1])
-        sides = 2 if conjugates else 1
-        measures = _measure(groups, self._index, only_best)[:, :sides].reshape(-1, 4)
-        codes = (2 * groups[:, None] + np.arange(sides)).ravel()
-        rows = np.flatnonzero(measures[:, 0] >= only_best * measures[:, 0].max(initial=0))
-        return codes[rows[np.lexsort(-measures[rows].T[::-1])]]
+        groups = np.sort(np.unique(_shapes(*self._index[:3]), return_index=True)[1])
+        return self._in_order(groups, 2 if conjugates else 1)
+
+    def best(self) -> int | None:
+        """The first code of `ranked` with conjugates, if that class compresses; but far sooner."""
+        self._groups = self._groups[self._index.sizes[self._groups] > 1]
+        ratio, _ = _contenders(self._leaders, 1 + 1e-6, self._index, self._bounded)
+        _, self._leaders = _contenders(self._groups, ratio, self._index, self._bounded)
+        return int(self._in_order(self._leaders, 2)[0]) if len(self._leaders) else None
 
     def compress(self) -> list[int]:
         """The codes that SIATECCompress chooses."""
@@ -285,10 +371,7 @@ def sia(points: np.ndarray, limit: int | None = None) -> list[TEC]:
 def siatec(points: np.ndarray, limit: int | None = None, *, conjugates: bool = False) -> list[TEC]:
     """The class of every maximal translatable pattern, best first."""
     table = VectorTable(points)
-    return [
-        table.tec(group)
-        for group in table.ranked(conjugates=conjugates, only_best=limit == 1)[:limit]
-    ]
+    return [table.tec(code) for code in table.ranked(conjugates=conjugates)[:limit]]
 
 
 def siatec_compress(points: np.ndarray, limit: int | None = None) -> list[TEC]:
@@ -300,12 +383,9 @@ def siatec_compress(points: np.ndarray, limit: int | None = None) -> list[TEC]:
 def cosiatec(points: np.ndarray, limit: int | None = None) -> list[TEC]:
     """The best class, then the best among the points that it leaves, while one compresses."""
     table, found = VectorTable(points), list[TEC]()
-    while len(found) != limit and len(codes := table.ranked(conjugates=True, only_best=True)):
-        best = table.tec(codes[0])
-        if best.compression <= 1:
-            break
-        found.append(best)
-        table.remove(best.covered)
+    while len(found) != limit and (code := table.best()) is not None:
+        found.append(table.tec(code))
+        table.remove(found[-1].covered)
     return found
 
 

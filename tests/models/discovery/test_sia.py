@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -50,3 +51,14 @@ def test_the_compressors_against_their_definitions(points):
             covered |= set(tec.covered)
             expected.append(copies(tec))
     assert [*map(copies, sia.siatec_compress(points))] == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_cosiatec_is_siatec_run_afresh_on_what_is_left(seed):
+    rng = np.random.default_rng(seed)
+    left = np.unique(rng.integers(0, 60 << seed, 200) * 1024 + rng.integers(60, 66, 200))
+    for tec in sia.cosiatec(left):
+        (best,) = sia.siatec(left, 1, conjugates=True)
+        np.testing.assert_equal(vars(tec), vars(best))
+        left = np.setdiff1d(left, tec.covered)
+    assert all(tec.compression <= 1 for tec in sia.siatec(left))
