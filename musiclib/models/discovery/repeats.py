@@ -163,10 +163,10 @@ def find(layer: Layer, opens: np.ndarray, closes: np.ndarray) -> Candidates:
     return _candidates(levels, opens, closes)
 
 
-def maximal(layer: Layer) -> Candidates:
-    """The runs that recur exactly or by scale steps, each as long as its repeats go on."""
+def maximal(layer: Layer, levels: tuple[int, ...]) -> Candidates:
+    """The runs that recur at some levels of likeness, each as long as its repeats go on."""
     nowhere = np.zeros(len(layer.onset), bool)
-    return _candidates({level: layer.tokens(level) for level in (0, 1)}, nowhere, nowhere)
+    return _candidates({level: layer.tokens(level) for level in levels}, nowhere, nowhere)
 
 
 def _candidates(

@@ -74,6 +74,11 @@ def test_a_tune_over_chords_has_the_patterns_of_the_tune():
     pd.testing.assert_frame_equal(ml.discover(both).table, ml.discover(alone).table)
 
 
+def test_a_songs_line_is_found_again_in_other_note_values():
+    song = tune("G2B2 d2e2 | c2A2 F2d2 | B2E2 G4 | G3B de3 | cA3 F3d | BE3 G4 |")
+    assert ml.discover(song)[0].places.bar.tolist() == [1, 4]
+
+
 def test_a_quartets_motif_is_one_pattern_and_each_player_has_their_own():
     piece = ml.read(bundled_folder("beethoven/opus18no1/movement1.krn"))[0]
     found = ml.discover(piece)
