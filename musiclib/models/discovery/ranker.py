@@ -1,8 +1,9 @@
-"""The default discovery method: many repeats, ranked by boosted trees, and a few chosen."""
+"""The default discovery method: many repeats, ranked by trees and a network, and a few chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from types import MappingProxyType
 from typing import Self
 
 import numpy as np
@@ -10,15 +11,9 @@ import numpy as np
 from musiclib.metrics.patterns import Occurrences, compare, pattern_f1, three_layer
 from musiclib.models.discovery.credit import within_form
 from musiclib.models.discovery.cues import CUES, Repeats, describe
+from musiclib.models.discovery.network import Network, first_as_good, learn_network, predict_network
 from musiclib.models.discovery.repeats import LONGEST, Candidates, prefix_hashes, window_hashes
-from musiclib.models.discovery.scorer import (
-    Examples,
-    Line,
-    best_cues,
-    learn_line,
-    learn_trees,
-    predict_line,
-)
+from musiclib.models.discovery.scorer import Examples, best_cues, learn_trees
 from musiclib.models.discovery.shortlist import (
     REDUNDANT,
     Chosen,
@@ -38,6 +33,8 @@ _CANDIDATES, _RUNS = 5000, 3000  # the candidates, and the possible variants, th
 _TREES, _TRIAL_TREES = 200, 80
 _LENGTHS = (12, 15, 18)  # of the list of motifs
 _VARIANT_CUES = 40
+_FAMILIAR = 0.4  # the best motif of a sonata is expected to score 0.6, and of random notes 0.3
+_JUDGED_TWICE = 3000  # the network's best candidates; the trees are slower, and see only these
 _TAKEN = 0.25  # an occurrence adds to a pattern's F1 if its own is over half of that, usually 0.5
 _THEME = 40  # events up to which a section is a theme, whose versions are merged
 _FIGURE = 8  # moves in a figure, for measuring a piece's material
@@ -48,6 +45,7 @@ class Lessons:
     """What one annotated piece teaches."""
 
     candidates: Examples
+    leads: Examples  # candidates again, with their `_promise` in place of F1
     variants: Examples
     form: np.ndarray
     described: list[Repeats]
@@ -94,6 +92,20 @@ def _variant_lessons(described: list[Repeats], answers: Occurrences, f1: np.ndar
     return _sample(evidence, best, odds, _RUNS)
 
 
+def _f_score(precision: np.ndarray, recall: np.ndarray, beta: float) -> np.ndarray:
+    return (1 + beta**2) * precision * recall / np.maximum(beta**2 * precision + recall, 1e-300)
+
+
+def _promise(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
+    """How good a start each candidate (a column) is for some annotated pattern (a row).
+
+    Its variants will add the occurrences that it lacks, so this is F0.5, which favours precision:
+    half as it stands, and half as a share of the best that any candidate has for that pattern.
+    """
+    plain = _f_score(precision, recall, 0.5)
+    return (plain + plain / plain.max(axis=1, keepdims=True).clip(1e-6)).max(axis=0) / 2
+
+
 def lessons(piece: Piece, reference: Sequence[Points]) -> Lessons:
     """Samples of a piece's candidates and variants, held against its annotated patterns."""
     points = list(zip(piece.array["onset"].tolist(), piece.array["pitch"].tolist()))
@@ -101,18 +113,24 @@ def lessons(piece: Piece, reference: Sequence[Points]) -> Lessons:
     columns |= {(np.inf, row): row for row in set(range(len(points))) - set(columns.values())}
     answers, described = Occurrences.of(reference, columns), describe(piece)
     parts = [
-        pattern_f1(answers, incidence(repeats.layer, repeats.found.take(rows)))
+        compare(answers, incidence(repeats.layer, repeats.found.take(rows)), 0.5)[:2]
         for repeats in described
         for rows in np.array_split(np.arange(len(repeats.cues)), len(repeats.cues) // 10_000 + 1)
         if len(rows) and reference
     ]
     if not any(part.any() for part in parts):
         raise InputError(f"no repeat in {piece.id!r} shares a note with its annotated patterns")
-    f1, cues = np.hstack(parts), np.concatenate([repeats.cues for repeats in described])
+    precision, recall = np.concatenate(parts, axis=2)
+    f1, cues = (
+        _f_score(precision, recall, 1),
+        np.concatenate([repeats.cues for repeats in described]),
+    )
     best = f1.max(axis=0)
     candidates = _sample(cues, best, 0.02 + best**2, _CANDIDATES)  # good ones are rare
     variants = _variant_lessons(described, answers, f1)
-    return Lessons(candidates, variants, _form(described), described, answers)
+    promise = _promise(precision, recall)
+    leads = _sample(cues, promise, np.sqrt(0.02 + promise**2), 2 * _CANDIDATES)
+    return Lessons(candidates, leads, variants, _form(described), described, answers)
 
 
 def _only_within(motif: Chosen, section: Chosen) -> bool:
@@ -123,17 +141,25 @@ def _only_within(motif: Chosen, section: Chosen) -> bool:
     return sum(note in held for note in notes) > 0.9 * len(notes)
 
 
-def _expected(forest: Forest, line: Line | None, cues: np.ndarray) -> np.ndarray:
-    """Each candidate's F1 with the likest pattern of an analysis."""
-    expected = forest.predict(CUES, cues)
-    if line:
-        return ((expected + predict_line(line, CUES, cues)) / 2).clip(1e-6)
-    return expected.clip(1e-6) * cues[:, CUES.index("salience")] ** 0.2
+def _expected(forest: Forest, network: Network | None, cues: np.ndarray) -> np.ndarray:
+    """Each candidate's F1 with the likest pattern of an analysis.
+
+    The fixed rule has a say for sections, which have few examples, and in music where nothing
+    is like the motifs that were learned.
+    """
+    salience = cues[:, CUES.index("salience")] ** 0.2
+    if not network:
+        return forest.predict(CUES, cues).clip(1e-6) * salience
+    expected = predict_network(network, CUES, cues) / 2
+    best = np.argsort(-expected, kind="stable")[:_JUDGED_TWICE]
+    expected[best] += forest.predict(CUES, cues[best]) / 2
+    return expected.clip(1e-6) * (salience if expected.max(initial=0) < _FAMILIAR else 1)
 
 
-def _learn_motifs(pieces: Sequence[Lessons], trees: int) -> tuple[Forest, Line]:
-    examples, every = [piece.candidates for piece in pieces], [*range(len(CUES))]
-    return learn_trees(CUES, examples, every, trees), learn_line(CUES, examples, every)
+def _motif_trees(pieces: Sequence[Lessons], network: Network, trees: int) -> Forest:
+    """Trees on the cues that a network has kept."""
+    columns = [*map(CUES.index, network["features"])]
+    return learn_trees(CUES, [piece.candidates for piece in pieces], columns, trees)
 
 
 class PatternRanker(Estimator):
@@ -151,14 +177,16 @@ class PatternRanker(Estimator):
         written form, and credit a unison to each voice. Rankers of format version 1 do not.
     """
 
+    networks_: Mapping[str, Network] = MappingProxyType({})  # format version 1 has none
+
     def __init__(self, merge_versions: bool = True) -> None:
         self.merge_versions = merge_versions
 
     def fit(self, sections: Sequence[Lessons], motifs: Sequence[Lessons]) -> Self:
         """Learn from the `lessons` of pieces analysed at each scale.
 
-        The cues for occurrences, and the length of the list of motifs (`most_motifs_`), are
-        chosen by leaving some of these pieces out in turn.
+        The cues for motifs and for occurrences, the networks' dropout, and the length of the list
+        of motifs (`most_motifs_`) are chosen by leaving some of these pieces out in turn.
         """
         from sklearn.linear_model import LogisticRegression
 
@@ -166,11 +194,16 @@ class PatternRanker(Estimator):
             raise InputError("a ranker needs the lessons of at least one piece at each scale")
         runs = [piece.variants for piece in [*sections, *motifs]]
         self.variants_ = learn_trees(EVIDENCE, runs, best_cues(runs, _VARIANT_CUES), _TREES)
+        self.networks_ = {
+            "motifs": learn_network(CUES, [piece.leads for piece in motifs]),
+            "variants": learn_network(EVIDENCE, [piece.variants for piece in motifs]),
+        }
         self.most_motifs_ = self._best_length(motifs)
-        forest, line = _learn_motifs(motifs, _TREES)
         examples = [piece.candidates for piece in sections]
-        self.forests_ = {"sections": learn_trees(CUES, examples, [*range(len(CUES))], _TREES)}
-        self.forests_["motifs"], self.lines_ = forest, {"motifs": line}
+        self.forests_ = {
+            "sections": learn_trees(CUES, examples, [*range(len(CUES))], _TREES),
+            "motifs": _motif_trees(motifs, self.networks_["motifs"], _TREES),
+        }
         forms = [piece.form for piece in [*sections, *motifs]]
         gate = LogisticRegression(C=10)
         gate.fit(forms, [False] * len(sections) + [True] * len(motifs))
@@ -178,22 +211,31 @@ class PatternRanker(Estimator):
         return self
 
     def _best_length(self, motifs: Sequence[Lessons]) -> int:
-        """The list's length that does best when each half of the pieces is tried on the other."""
+        """The shortest list that does as well as any when each half is tried on the other."""
         if len(motifs) < 2:
             return _LENGTHS[-1]
-        scores = np.zeros(len(_LENGTHS))
+        scores = []
         for learned, tried in (motifs[::2], motifs[1::2]), (motifs[1::2], motifs[::2]):
-            score = partial(_expected, *_learn_motifs(learned, _TRIAL_TREES))
+            network = learn_network(
+                CUES, [piece.leads for piece in learned], like=self.networks_["motifs"]
+            )
+            score = partial(_expected, _motif_trees(learned, network, _TRIAL_TREES), network)
             for piece in tried:
-                found = Shortlist(piece.described, score).choose(_LENGTHS[-1], self._accept)
-                for at, length in enumerate(_LENGTHS if found else ()):
-                    scores[at] += three_layer(piece.answers, as_occurrences(found[:length]))[0]
-        return _LENGTHS[scores.argmax()]
+                shortlist = Shortlist(piece.described, score)
+                if found := shortlist.choose(_LENGTHS[-1], partial(self._accept, "motifs")):
+                    lists = (as_occurrences(found[:length]) for length in _LENGTHS)
+                    scores.append([three_layer(piece.answers, own)[0] for own in lists])
+        return _LENGTHS[first_as_good(np.transpose(scores)) if scores else -1]
 
-    def _accept(self, variants: Variants) -> np.ndarray:
+    def _accept(self, scale: str, variants: Variants) -> np.ndarray:
         if len(variants.starts) == 2:
             return np.ones(2, bool)
-        expected = self.variants_.predict(EVIDENCE, variants.evidence())
+        evidence = variants.evidence()
+        expected = self.variants_.predict(EVIDENCE, evidence)
+        if scale == "motifs" and self.networks_:
+            expected = (
+                expected + predict_network(self.networks_["variants"], EVIDENCE, evidence)
+            ) / 2
         is_taken = expected >= min(_TAKEN, np.sort(expected)[-2])
         return is_taken | variants.exact() if self.merge_versions else is_taken
 
@@ -208,7 +250,7 @@ class PatternRanker(Estimator):
             if self.merge_versions and described[0].layer.stream[-1] > 1:
                 # In three parts or more, a motif is one voice's, and others may have it too.
                 rows &= (sizes > LONGEST) | (cues[:, CUES.index("layer")] == 0)
-            scores[rows] = _expected(self.forests_[scale], self.lines_.get(scale), cues[rows])
+            scores[rows] = _expected(self.forests_[scale], self.networks_.get(scale), cues[rows])
             return scores
 
         if not limit:
@@ -216,7 +258,7 @@ class PatternRanker(Estimator):
         shortlist = Shortlist(described, score)
         longest = LONGEST if scale == "motifs" else _THEME
         return shortlist.choose(
-            limit, self._accept, merge_versions=self.merge_versions, longest=longest
+            limit, partial(self._accept, scale), merge_versions=self.merge_versions, longest=longest
         )
 
     def search(self, piece: Piece, limit: int | None, scale: str | None = None) -> list[Chosen]:

@@ -1,9 +1,10 @@
-"""The line and the choice of cues."""
+"""The network and the choice of cues."""
 
 import numpy as np
-from sklearn.linear_model import Ridge
+import pytest
 
-from musiclib.models.discovery.scorer import best_cues, learn_line, predict_line
+from musiclib.models.discovery import network
+from musiclib.models.discovery.scorer import best_cues
 
 NAMES = ("noise", "weak", "of one piece", "strong")
 
@@ -21,10 +22,25 @@ def test_a_cue_that_helps_in_one_piece_alone_is_passed_over():
     assert [NAMES[at] for at in best_cues(examples(), 2)] == ["strong", "weak"]
 
 
-def test_the_line_is_ridge_regression_and_finds_its_columns_by_name():
-    cues, f1, _ = (np.concatenate(part) for part in zip(*examples()))
-    squashed = (np.sign(cues) * np.log1p(np.abs(cues)))[:, [3, 1]]
-    standard = (squashed - squashed.mean(axis=0)) / (squashed.std(axis=0) + 1e-3)
-    peer = Ridge(0.015 * len(f1)).fit(standard, f1).predict(standard)
-    line = learn_line(NAMES, examples(), [3, 1])
-    np.testing.assert_allclose(predict_line(line, NAMES[::-1], cues[:, ::-1]), peer, atol=1e-9)
+def test_the_gradients_against_finite_differences():
+    rng = np.random.default_rng(0)
+    layers = [rng.normal(size=shape) for shape in ((3, 4), 4, (4, 1), 1)]
+    rows, f1 = rng.normal(size=(9, 3)), rng.random(9)
+
+    def loss():
+        guess = network._forward(layers, rows)[1][:, 0]
+        return -np.mean(f1 * np.log(guess) + (1 - f1) * np.log(1 - guess))
+
+    for part, slopes in zip(layers, network._gradients(layers, rows, f1)):
+        for at in np.ndindex(part.shape):
+            before = loss()
+            part[at] += 1e-7
+            assert (loss() - before) / 1e-7 == pytest.approx(slopes[at], abs=1e-5)
+
+
+def test_a_network_learns_a_bend_drops_idle_cues_and_finds_its_columns_by_name():
+    *learned, (cues, f1, _) = [(x, np.abs(x[:, 3]), weight) for x, _, weight in examples()]
+    model = network.learn_network(NAMES, learned)
+    assert "strong" in model["features"] and len(model["features"]) == 2
+    guess = network.predict_network(model, NAMES[::-1], cues[:, ::-1])
+    assert np.corrcoef(guess, f1)[0, 1] > 0.9  # a line would give 0
