@@ -185,20 +185,76 @@ ASPECTS: Table = {
 }
 NOTE_VALUES: Table = {"note values": {"top": {"written": (1, 2, 3)}, "bass": {"written": (1, 2)}}}
 
+# What the strands and viewpoints are called for a reader. A pulse is the commonest note length.
+_STRAND_WORDS = {
+    "top": "top line",
+    "bass": "bass line",
+    "inner": "inner voice",
+    "voices": "any voice",
+    "slices": "all voices",
+    "timed": "all voices",
+    "notes": "each note",
+    "played": "each note",
+}
 _WORDS = {
-    "top": "top line", "bass": "bass line", "inner": "inner voice",
-    "voices": "any voice", "slices": "all voices", "timed": "all voices",
-    "notes": "each note", "played": "each note",
-    "steps": "interval in scale steps", "ratio": "length against the last",
-    "longer": "longer or shorter", "written": "note value", "cycle": "place in {} steps",
-    "place": "place in the bar", "since": "interval over {} steps", "echo": "echo after {} steps",
-    "since_long": "time since a long note", "since_rest": "notes since a rest",
-    "size": "number of notes", "struck": "notes struck", "sounding": "notes sounding",
-    "over_bass": "interval over the bass", "above_bass": "height over the bass",
-    "under_top": "depth under the top", "from_centre": "pitch", "held": "length held",
-    "outer": "outer interval", "shape": "voicing", "entries": "outer notes struck",
-    "late": "spread of the chord", "lasts": "onsets outlasted", "loudest": "loudness",
-}  # fmt: skip
+    "above_bass": "height above the bass",
+    "above_final": "degree above the last note",
+    "accent": "accent",
+    "balance": "loudness within the chord",
+    "bass_degree": "scale degree of the bass",
+    "bass_motion": "step or leap in the bass",
+    "bass_step": "interval in the bass",
+    "chord": "chord within the key",
+    "chord_kind": "kind of chord",
+    "compass": "range",
+    "contour": "step or leap",
+    "cycle": "place in a group of {} pulses",
+    "degree": "scale degree",
+    "direction": "rise or fall",
+    "echo": "repetition after {} pulses",
+    "entries": "which outer voices move",
+    "from_centre": "height above the average pitch",
+    "from_end": "place in the ending",
+    "from_start": "place in the opening",
+    "height": "height above the last note",
+    "held": "length held",
+    "interval": "interval",
+    "lasts": "how many notes it is held through",
+    "late": "spread of the chord",
+    "length": "note length",
+    "longer": "longer or shorter note",
+    "loudest": "loudness",
+    "loudness": "loudness",
+    "lower_space": "gap above the bass",
+    "metre": "metre",
+    "outer": "interval between the outer voices",
+    "over_bass": "interval above the bass",
+    "pace": "speed",
+    "place": "place in the bar",
+    "ratio": "change of note length",
+    "register": "register",
+    "rest": "whether a rest follows",
+    "rubato": "rubato",
+    "scale": "scale",
+    "seconds_held": "seconds held",
+    "shape": "spacing of the chord",
+    "since": "interval across {} pulses",
+    "since_long": "time since a long note",
+    "since_rest": "notes since a rest",
+    "size": "number of notes",
+    "sonority": "chord above the bass",
+    "sounding": "how many notes sound",
+    "span": "distance from bass to top",
+    "steps": "interval in scale steps",
+    "struck": "how many notes begin",
+    "swell": "crescendo or diminuendo",
+    "top_motion": "step or leap at the top",
+    "top_step": "interval at the top",
+    "touch": "staccato or legato",
+    "under_top": "depth below the top",
+    "upper_space": "gap below the top",
+    "written": "note value",
+}
 
 
 class Kind(NamedTuple):
@@ -225,14 +281,18 @@ def describe(kind: Kind) -> str:
     """A kind of figure in words.
 
     >>> describe(Kind("bass", "interval ratio", 2, "voice leading"))
-    'bass line: interval with length against the last, 2 running'
+    'bass line: interval and change of note length, 2 in a row'
+    >>> describe(Kind("top", "echo:6 echo:8", 1, "form"))
+    'top line: repetition after 6 or 8 pulses'
     """
-    words = []
+    steps: dict[str, list[str]] = {}
     for viewpoint in kind.viewpoints.split():
-        name, _, steps = viewpoint.partition(":")
-        words.append(_WORDS.get(name, name.replace("_", " ")).format(steps))
-    running = f", {kind.size} running" if kind.size > 1 else ""
-    return f"{_WORDS[kind.strand]}: {' with '.join(words)}{running}"
+        name, *own = viewpoint.split(":")
+        steps.setdefault(name, []).extend(own)
+    *others, last = (_WORDS[name].format(" or ".join(own)) for name, own in steps.items())
+    words = f"{', '.join(others)} and {last}" if others else last
+    running = f", {kind.size} in a row" if kind.size > 1 else ""
+    return f"{_STRAND_WORDS[kind.strand]}: {words}{running}"
 
 
 def strand_shares(texture: Texture, names: Iterable[str]) -> dict[str, float]:
