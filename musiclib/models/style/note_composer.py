@@ -1,6 +1,7 @@
 """A neural composer over notes: one network for all classes, told which class to write in."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from musiclib.models.style.next_pitch import (
     opening_pitch,
     spread_pitches,
 )
+from musiclib.models.style.open_scale import over_scales, signature_odds
 from musiclib.music.errors import InputError
 from musiclib.music.piece import Piece
 
@@ -78,12 +80,20 @@ class NoteComposer(Composer):
     units, dropout : the size of the GRU, and the share of its values dropped in training.
     epochs, learning_rate : the rate falls from this to nothing over the epochs.
     validation : the share of each class kept out of training, for calibration.
-    written_key : train on written keys, for use with `expect_pitch`.
+    written_key : learn and judge by written key signatures, not by the scales that the notes use.
     warm_start : go on from the weights of the last fit, which must have had the same classes
         or more.
+
+    Examples
+    --------
+    >>> tunes = [Piece.from_abc(text) for text in ("CDEFGABc", "CEGcGECG,")]
+    >>> composer = NoteComposer(units=4, epochs=1).fit(tunes, ["scale", "arpeggio"])
+    >>> composer.transform(tunes[:1]).shape  # bits a note, under each class
+    (1, 2)
     """
 
     old_scale_ = False  # True only in a model of format version 1
+    signature_odds_: np.ndarray | None = None  # None only in such a model
 
     def __init__(
         self,
@@ -150,7 +160,8 @@ class NoteComposer(Composer):
         if not np.isin(self.classes_, self.styles_).all():
             raise InputError("a warm start cannot add classes")
         held = hold_back(classes, groups, self.validation, rng)
-        melodies = self._melodies([pieces[row] for row in np.flatnonzero(~held)])
+        taught = [pieces[row] for row in np.flatnonzero(~held)]
+        melodies = self._melodies(taught)
         windows, owner = self._windows(melodies)
         styles = np.searchsorted(self.styles_, self.classes_)[classes[~held][owner]]
         with self._shape.network() as net:
@@ -163,6 +174,7 @@ class NoteComposer(Composer):
                 rates=np.linspace(self.learning_rate, 0, self.epochs, endpoint=False).tolist(),
             )
         self.opening_ = opening_pitch(melodies)
+        self.signature_odds_ = signature_odds(taught, melodies)
         metres = melodies.metre[melodies.first] * melodies.has_metre
         self.metres_ = np.unique(metres)
         counts = np.zeros((len(self.metres_) + 1, len(self.classes_)))
@@ -196,7 +208,27 @@ class NoteComposer(Composer):
     def expect_pitch(
         self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
     ) -> list[np.ndarray]:
-        """See `Composer.expect_pitch`."""
+        """See `Composer.expect_pitch`. A written key is only a first guess at the scale.
+
+        The notes so far can overrule it, or stand in for it. With `last_only`, which is for
+        composing, it is obeyed.
+
+        >>> tune = Piece.from_abc("CDEFGABc")
+        >>> NoteComposer(units=4, epochs=1).fit([tune]).expect_pitch([tune], 0)[0].shape
+        (8, 128)
+        """
+        in_key = partial(self.expect_in_key, style=style)
+        return over_scales(in_key, pieces, self.signature_odds_, last_only=last_only)
+
+    def expect_in_key(
+        self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
+    ) -> list[np.ndarray]:
+        """`expect_pitch` for pieces whose written keys are taken at their word.
+
+        >>> tune = Piece.from_abc("K:G\\nGABcdefg")
+        >>> NoteComposer(units=4, epochs=1).fit([tune]).expect_in_key([tune], 0)[0].shape
+        (8, 128)
+        """
         melodies = Melodies(pieces, written_key=True, old_scale=self.old_scale_)
         rows = melodies.last if last_only else np.arange(len(melodies.pitch))
         near = np.exp(self._expect(self._windows(melodies)[0], style)[rows, _RHYTHMS:])
