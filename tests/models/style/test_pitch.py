@@ -1,4 +1,4 @@
-"""Predicting pitch: with a key, without one or under a wrong one, and the mixed composer's share."""
+"""Predicting pitch with a key, with none or under a wrong one; the mixed composer's share."""
 
 from dataclasses import replace
 from pathlib import Path
