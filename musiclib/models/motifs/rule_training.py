@@ -25,10 +25,15 @@ class Lesson(NamedTuple):
     """One song, as a finder with some examples sees it."""
 
     is_related: bool
-    has_many: bool
+    per_family: float  # examples
     similarity: np.ndarray
     cues: np.ndarray  # a row a candidate, if the song is related
     right: np.ndarray
+
+    @property
+    def has_many(self) -> bool:
+        """Whether the finder would have trees of its own."""
+        return self.per_family >= _MANY
 
 
 class _Onlooker(MotifFinder):
@@ -37,7 +42,7 @@ class _Onlooker(MotifFinder):
     def _learn_scoring(self) -> None:
         pass
 
-    def lessons(self, songs: Corpus, related: np.ndarray, has_many: bool) -> list[Lesson]:
+    def lessons(self, songs: Corpus, related: np.ndarray, per_family: float) -> list[Lesson]:
         number = {motif: at for at, motif in enumerate(self.motifs_)}
         tunes, found = Tunes.of(list(songs)), []
         for row, spans in enumerate(spans_by_piece(list(songs), songs.motifs)):
@@ -48,7 +53,7 @@ class _Onlooker(MotifFinder):
                 proposed, evidence = self._candidates(tunes[row], *nearest)
                 cues = evidence[:, [EVIDENCE.index(name) for name in CUES]]
                 right = best_overlap(proposed, marks) >= 0.5
-            found.append(Lesson(bool(related[row]), has_many, nearest[1], cues, right))
+            found.append(Lesson(bool(related[row]), per_family, nearest[1], cues, right))
         return found
 
 
@@ -71,9 +76,9 @@ def few_marked(
 
 def lessons(examples: Corpus, others: Corpus) -> list[Lesson]:
     """What the other songs teach. Their labels say which are related to an example."""
-    has_many = len(examples) >= _MANY * len(set(examples.labels))
+    per_family = len(examples) / len(set(examples.labels))
     related = np.isin(others.labels, examples.labels)
-    return _Onlooker().fit(examples, examples.motifs).lessons(others, related, has_many)
+    return _Onlooker().fit(examples, examples.motifs).lessons(others, related, per_family)
 
 
 def _discount(taught: Sequence[Lesson]) -> float:
@@ -88,12 +93,13 @@ def _discount(taught: Sequence[Lesson]) -> float:
 
 
 def fit_rule(taught: Sequence[Lesson]) -> Rule:
-    """The rule that some lessons give."""
+    """The rule that some lessons give. Those with few examples count most, as it serves them."""
     measured = [each for each in taught if distant_similarity(each.similarity) is not None]
     cues, right = np.vstack([e.cues for e in taught]), np.hstack([e.right for e in taught])
     if len({each.is_related for each in measured}) < 2 or len(set(right)) < 2:
         raise InputError("the rule needs few and many examples, with relatives and strangers")
-    scoring = LogisticRegression(tol=1e-8, max_iter=1000).fit(cues, right)
+    worth = np.hstack([np.full(len(each.right), 1 / each.per_family) for each in taught])
+    scoring = LogisticRegression(tol=1e-8, max_iter=1000).fit(cues, right, worth)
     distant = [distant_similarity(each.similarity) for each in measured if not each.is_related]
     rule = Rule(
         weights=dict(zip(CUES, scoring.coef_[0].round(2).tolist())),
