@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from musiclib.encoding.viewpoints import Melodies
-from musiclib.models.learning.estimator import clone
+from musiclib.models.learning.estimator import check_fitted, clone
 from musiclib.models.style.calibration import log_softmax, sharpness
 from musiclib.models.style.composer import Composer
 from musiclib.models.style.note_composer import NoteComposer
@@ -133,6 +134,18 @@ class MixedComposer(Composer):
         """
         in_key = partial(self._blended, style=style)
         return over_scales(in_key, pieces, self.signature_odds_, last_only=last_only)
+
+    def ask_each(self, method: str, *arguments: Any) -> list[Any]:
+        """A method's answers from the first composer, the second and the mix, to compare them.
+
+        >>> tune = Piece.from_abc("CDEFGABc")
+        >>> composer = MixedComposer(second=NoteComposer(units=4, epochs=1)).fit([tune])
+        >>> first, second, mix = composer.ask_each("transform", [tune])
+        >>> bool(min(first, second) <= mix <= max(first, second))
+        True
+        """
+        check_fitted(self, "held_out_")
+        return [getattr(each, method)(*arguments) for each in [*self.composers_, self]]
 
     def _blended(
         self, pieces: Sequence[Piece], style: int, last_only: bool = False
