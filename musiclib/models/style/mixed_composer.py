@@ -150,6 +150,6 @@ class MixedComposer(Composer):
     def _blended(
         self, pieces: Sequence[Piece], style: int, last_only: bool = False
     ) -> list[np.ndarray]:
-        share = vars(self).get("pitch_share_", self.share)  # format version 1 had only `share`
+        share = vars(self).get("pitch_share_", self.share or 0)  # version 1 had only `share`
         opinions = (_in_key(each, pieces, style, last_only) for each in self.composers_)
         return [np.exp(_blend(first, second, share)) for first, second in zip(*opinions)]
