@@ -42,10 +42,11 @@ def _member(examples: Examples, dropout: float, seed: int = 0) -> Layers:
     layers = [np.array(part, np.float32) for part in (first, np.zeros(_UNITS), last, [-1.5])]
     means, squares = ([np.zeros_like(part) for part in layers] for _ in range(2))
     shown = ((rng.random((20 * _BATCH, cues)) > dropout) / (1 - dropout)).astype(np.float32)
-    for step, batch in enumerate(rng.choice(len(f1), (_STEPS, _BATCH), p=weight / weight.sum())):
+    steps = min(max(len(f1) // 10, _STEPS // 4), _STEPS)  # a few examples are soon learned
+    for step, batch in enumerate(rng.choice(len(f1), (steps, _BATCH), p=weight / weight.sum())):
         masks = shown[rng.integers(len(shown) - _BATCH) :][:_BATCH]
         slopes = _gradients(layers, rows[batch] * masks, f1[batch])
-        rate = _RATE * min((step + 1) / 50, 1 - step / _STEPS)
+        rate = _RATE * min((step + 1) / 50, 1 - step / steps)
         for part, slope, mean, square in zip(layers, slopes, means, squares):
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 - square)

@@ -107,7 +107,13 @@ def _promise(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
 
 
 def lessons(piece: Piece, reference: Sequence[Points]) -> Lessons:
-    """Samples of a piece's candidates and variants, held against its annotated patterns."""
+    """Samples of a piece's candidates and variants, held against its annotated patterns.
+
+    >>> from musiclib.datasets.synthetic import planted
+    >>> _, f1, _ = lessons(*planted(100, 8, 3)).candidates
+    >>> float(f1.max())
+    1.0
+    """
     points = list(zip(piece.array["onset"].tolist(), piece.array["pitch"].tolist()))
     columns = {point: row for row, point in reversed(list(enumerate(points)))}
     columns |= {(np.inf, row): row for row in set(range(len(points))) - set(columns.values())}
@@ -175,6 +181,16 @@ class PatternRanker(Estimator):
     ----------
     merge_versions : make one pattern of a motif's versions, keep to one scale, look within the
         written form, and credit a unison to each voice. Rankers of format version 1 do not.
+
+    Examples
+    --------
+    The shipped ranker is one; `fit` makes your own from the `lessons` of annotated pieces.
+
+    >>> import musiclib as ml
+    >>> from musiclib.datasets.synthetic import planted
+    >>> from musiclib.models.discovery.methods import WEIGHTS
+    >>> len(ml.load(WEIGHTS).discover(planted(100, 16, 3)[0])[0].rows)
+    3
     """
 
     networks_: Mapping[str, Network] = MappingProxyType({})  # format version 1 has none

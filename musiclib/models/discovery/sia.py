@@ -381,7 +381,12 @@ def siatec_compress(points: np.ndarray, limit: int | None = None) -> list[TEC]:
 
 
 def cosiatec(points: np.ndarray, limit: int | None = None) -> list[TEC]:
-    """The best class, then the best among the points that it leaves, while one compresses."""
+    """The best class, then the best among the points that it leaves, while one compresses.
+
+    >>> (tec,) = cosiatec(note_points(Piece.from_abc("L:1/8\\nK:C\\nCEDG DFEA EGFB")))
+    >>> len(tec.covered), tec.compression
+    (12, 2.0)
+    """
     table, found = VectorTable(points), list[TEC]()
     while len(found) != limit and (code := table.best()) is not None:
         found.append(table.tec(code))

@@ -47,6 +47,12 @@ class SymCHM(Estimator):
     parts_ : for each layer, its parts as ``(first subpart, second subpart, offset in pitch,
         offset in notes)``.
     shapes_ : for each layer, its parts' relative pitches.
+
+    Examples
+    --------
+    >>> tune = Piece.from_abc("L:1/8\\nK:C\\nCEDG CEDG")
+    >>> SymCHM(n_layers=2).fit([tune]).shapes_[1]
+    [(0, 4, 2, 7)]
     """
 
     def __init__(
@@ -65,7 +71,12 @@ class SymCHM(Estimator):
         self.inhibition = inhibition
 
     def fit(self, pieces: Iterable[Piece], labels: object = None) -> Self:
-        """Learn each layer as a small set of compositions that covers most events."""
+        """Learn each layer as a small set of compositions that covers most events.
+
+        >>> tune = Piece.from_abc("L:1/8\\nK:C\\nCEDG CEDG DF^CA")
+        >>> len(SymCHM(n_layers=2).fit([tune]).parts_)
+        2
+        """
         pieces = as_pieces(pieces)
         if not pieces:
             raise InputError("there are no pieces to learn from")
@@ -139,7 +150,12 @@ class SymCHM(Estimator):
         return kept
 
     def activations(self, piece: Piece) -> pd.DataFrame:
-        """Where parts are found: layer, part, onset, location (a pitch), magnitude, rows."""
+        """Where parts are found: layer, part, onset, location (a pitch), magnitude, rows.
+
+        >>> tune = Piece.from_abc("L:1/8\\nK:C\\nCEDG CEDG")
+        >>> SymCHM(n_layers=2).fit([tune]).activations(tune).query("layer == 2").onset.tolist()
+        [0.0, 2.0]
+        """
         check_fitted(self, "shapes_")
         top = layers(piece)[0]
         return pd.DataFrame(
@@ -161,7 +177,12 @@ class SymCHM(Estimator):
     def discover(
         self, piece: Piece, max_patterns: int = 12, *, least_occurrences: int = 2
     ) -> list[Pattern]:
-        """Parts of four or more notes that are found often enough, by how much they explain."""
+        """Parts of four or more notes that are found often enough, by how much they explain.
+
+        >>> tune = Piece.from_abc("L:1/8\\nK:C\\nCEDG CEDG")
+        >>> [rows.tolist() for rows in SymCHM(n_layers=2).fit([tune]).discover(tune)[0].rows]
+        [[0, 1, 2, 3], [4, 5, 6, 7]]
+        """
         patterns = [
             Pattern(piece, own["rows"].tolist(), float(own["magnitude"].sum() - 0.5) * (size - 3))
             for _, own in self.activations(piece).sort_values("onset").groupby(["layer", "part"])

@@ -9,12 +9,12 @@ from musiclib.models.discovery.scorer import best_cues
 NAMES = ("noise", "weak", "of one piece", "strong")
 
 
-def examples():
+def examples(size=500):
     rng, pieces = np.random.default_rng(0), []
     for piece in range(4):
-        cues = rng.uniform(-1, 1, (500, 4))
-        f1 = cues @ [0, 0.1, 0.6 * (piece == 0), 0.3] + rng.normal(0, 0.05, 500)
-        pieces.append((cues, f1, np.full(500, 1 / 500)))
+        cues = rng.uniform(-1, 1, (size, 4))
+        f1 = cues @ [0, 0.1, 0.6 * (piece == 0), 0.3] + rng.normal(0, 0.05, size)
+        pieces.append((cues, f1, np.full(size, 1 / size)))
     return pieces
 
 
@@ -39,7 +39,7 @@ def test_the_gradients_against_finite_differences():
 
 
 def test_a_network_learns_a_bend_drops_idle_cues_and_finds_its_columns_by_name():
-    *learned, (cues, f1, _) = [(x, np.abs(x[:, 3]), weight) for x, _, weight in examples()]
+    *learned, (cues, f1, _) = [(x, np.abs(x[:, 3]), weight) for x, _, weight in examples(6000)]
     model = network.learn_network(NAMES, learned)
     assert "strong" in model["features"] and len(model["features"]) == 2
     guess = network.predict_network(model, NAMES[::-1], cues[:, ::-1])
