@@ -30,7 +30,7 @@ classify:
 compose:
   tunes_per_class: 4
   bars: 32
-  temperature: 0.9
+  temperature: 1.0
   seed: 0
 
 duarte:

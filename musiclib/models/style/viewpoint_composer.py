@@ -1,7 +1,7 @@
 """A composer of melody: variable-order models of many viewpoints, mixed geometrically."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from musiclib.models.style.next_pitch import (
     opening_pitch,
     spread_pitches,
 )
+from musiclib.models.style.open_scale import over_scales, signature_odds
 from musiclib.models.style.works import work_groups
 from musiclib.music.corpus import as_pieces
 from musiclib.music.errors import InputError
@@ -130,6 +131,7 @@ class ViewpointComposer(Composer):
     """
 
     old_scale_ = False  # True only in a model of format version 1
+    signature_odds_: np.ndarray | None = None  # None only in such a model
 
     def __init__(self, *, viewpoints: dict[str, int] | None = None, max_order: int = 2) -> None:
         self.viewpoints = viewpoints
@@ -148,6 +150,7 @@ class ViewpointComposer(Composer):
         if all(map(_needs_metre, self.orders_)):
             raise InputError("at least one viewpoint must work without a metre")
         self.opening_ = opening_pitch(melodies)
+        self.signature_odds_ = signature_odds(pieces, melodies)
 
         groups = work_groups(pieces, groups)
         rank = np.zeros(groups.max() + 1, int)
@@ -232,7 +235,19 @@ class ViewpointComposer(Composer):
     def expect_pitch(
         self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
     ) -> list[np.ndarray]:
-        """See `Composer.expect_pitch`. The experts on pitch have equal weight here."""
+        """See `Composer.expect_pitch`. Keys are treated as in `NoteComposer.expect_pitch`."""
+        in_key = partial(self.expect_in_key, style=style)
+        return over_scales(in_key, pieces, self.signature_odds_, last_only=last_only)
+
+    def expect_in_key(
+        self, pieces: Sequence[Piece], style: int, *, last_only: bool = False
+    ) -> list[np.ndarray]:
+        """`expect_pitch` for written keys taken at their word. The experts have equal weight.
+
+        >>> tune = Piece.from_abc("K:G\\nGABcdefg")
+        >>> ViewpointComposer().fit([tune]).expect_in_key([tune], 0)[0].shape
+        (8, 128)
+        """
         melodies = Melodies(pieces, written_key=True, old_scale=self.old_scale_)
         rows = melodies.last if last_only else np.arange(len(melodies.pitch))
         candidates = interval_origin(melodies)[rows, None] + INTERVALS

@@ -25,7 +25,7 @@ def mixed(tunes):
     return ml.MixedComposer(second=NETWORK).fit(tunes[::2])
 
 
-@pytest.fixture(params=["mixed", "notes"])
+@pytest.fixture(params=["mixed", "notes", "viewpoints"])
 def composer(request, mixed):
     return {"mixed": mixed, "viewpoints": mixed.composers_[0], "notes": mixed.composers_[1]}[
         request.param
