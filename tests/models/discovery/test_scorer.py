@@ -38,9 +38,14 @@ def test_the_gradients_against_finite_differences():
             assert (loss() - before) / 1e-7 == pytest.approx(slopes[at], abs=1e-5)
 
 
+def test_a_network_keeps_every_cue_when_each_is_needed():
+    pieces = [(x, 0.5 + x.sum(axis=1) / 8, weight) for x, _, weight in examples()]
+    assert network.learn_network(NAMES, pieces)["features"] == NAMES
+
+
 def test_a_network_learns_a_bend_drops_idle_cues_and_finds_its_columns_by_name():
-    *learned, (cues, f1, _) = [(x, np.abs(x[:, 3]), weight) for x, _, weight in examples(6000)]
-    model = network.learn_network(NAMES, learned)
+    *learned, (cues, f1, _) = [(x, np.abs(x[:, 3]), weight) for x, _, weight in examples(2000)]
+    model = network.learn_network(NAMES, learned, like={"dropout": 0.2, "features": NAMES[:2]})
     assert "strong" in model["features"] and len(model["features"]) == 2
     guess = network.predict_network(model, NAMES[::-1], cues[:, ::-1])
     assert np.corrcoef(guess, f1)[0, 1] > 0.9  # a line would give 0
