@@ -9,7 +9,8 @@ from musiclib.encoding.kernels import kernel
 
 # Sums may be regrouped, so that they run on vectors; a NaN stays a NaN.
 _vectors = kernel(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
-_ZERO, _HALF, _ONE, _FLAT = np.float32([0, 0.5, 1, 8])  # past 8, tanh is 1 to six decimals
+_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
+_FLAT = np.float32(8)  # past this, tanh is 1 to six decimals
 
 
 def _lambert(terms: int) -> list[tuple[np.float32, ...]]:
