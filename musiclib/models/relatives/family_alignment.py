@@ -44,6 +44,10 @@ class FamilyAlignment:
         common key; agreement, the share of all melodies with that pitch in that column; stable.
     pieces : the pieces, as given and in the table's order.
     sharps : the signature of the common key, which is the most central melody's.
+
+    >>> family = align_family([Piece.from_abc("GABd e2dB"), Piece.from_abc("CDEG AcGE")])
+    >>> family.table.groupby("column").size().tolist()
+    [2, 2, 2, 2, 2, 1, 2, 2]
     """
 
     table: pd.DataFrame
@@ -51,7 +55,12 @@ class FamilyAlignment:
     sharps: int
 
     def opening(self, columns: int) -> "FamilyAlignment":
-        """Only the first so many columns, and the melodies that have notes in them."""
+        """Only the first so many columns, and the melodies that have notes in them.
+
+        >>> family = align_family([Piece.from_abc("GABd e2dB"), Piece.from_abc("CDEG AcGE")])
+        >>> len(family.opening(3).table)
+        6
+        """
         if columns < 1:
             raise InputError("an opening needs at least one column")
         table = self.table[self.table["column"] < columns]
@@ -59,13 +68,24 @@ class FamilyAlignment:
         return FamilyAlignment(table, list(compress(self.pieces, starts < columns)), self.sharps)
 
     def to_svg(self, *, columns: int = 48) -> str:
-        """Stacked staves, with at most so many columns in a system."""
+        """Stacked staves, with at most so many columns in a system.
+
+        >>> family = align_family([Piece.from_abc("GABd e2dB"), Piece.from_abc("CDEG AcGE")])
+        >>> family.to_svg()[:4]
+        '<svg'
+        """
         from musiclib.display.stacked_staves import stacked_staves
 
         return stacked_staves(self.pieces, self.table, self.sharps, columns)
 
     def write(self, path: str | PathLike[str], *, columns: int = 48) -> None:
-        """Write `to_svg` to a file."""
+        """Write `to_svg` to a file.
+
+        >>> from tempfile import TemporaryDirectory
+        >>> family = align_family([Piece.from_abc("GABd e2dB"), Piece.from_abc("CDEG AcGE")])
+        >>> with TemporaryDirectory() as folder:
+        ...     family.write(f"{folder}/family.svg")
+        """
         from musiclib.io.store.files import write_bytes
 
         if not str(path).lower().endswith(".svg"):

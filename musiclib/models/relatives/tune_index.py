@@ -45,6 +45,10 @@ class TuneIndex(Estimator):
     Parameters
     ----------
     candidates : how many tunes are aligned with a piece that is looked up; None aligns them all.
+
+    >>> tune = Piece.from_abc("GABd edBA GEDE G2AB dBAG EGAB")
+    >>> TuneIndex().fit([tune]).search(tune.transpose(5)).id.tolist() == [tune.id]
+    True
     """
 
     pull_: np.ndarray | None = None  # only an index from a file of format version 1 has one
@@ -53,7 +57,12 @@ class TuneIndex(Estimator):
         self.candidates = candidates
 
     def fit(self, pieces: Iterable[Piece], families: Iterable[Any] | None = None) -> Self:
-        """Index the pieces' melodies; for `suggest`, with the family of those that have one."""
+        """Index the pieces' melodies; for `suggest`, with the family of those that have one.
+
+        >>> tunes = [Piece.from_abc(text) for text in ("GABd edBA", "c4 E2 ^F2")]
+        >>> TuneIndex().fit(tunes, ["The Kesh", None]).labels_
+        ['The Kesh', None]
+        """
         pieces = as_pieces(pieces)
         if not pieces:
             raise InputError("there are no pieces to index")
@@ -250,7 +259,12 @@ class TuneIndex(Estimator):
         )
 
     def align(self, first: Piece, second: Piece) -> pd.DataFrame:
-        """The pairs of melody notes that correspond: first, second (positions), and same pitch."""
+        """The pairs of melody notes that correspond: first, second (positions), and same pitch.
+
+        >>> plain, varied = Piece.from_abc("GABd edBA"), Piece.from_abc("CDEG AFED")
+        >>> TuneIndex().align(plain, varied).query("not same_pitch").values.tolist()
+        [[5, 5, False]]
+        """
         both = Tunes.of(as_pieces([first, second]))
         moved = shifted(both[1], both.compare(both[0], np.array([1]))[1][0])
         partner = align(both[0], moved)
@@ -266,6 +280,10 @@ class TuneIndex(Estimator):
         The fragment is a piece or typed ABC, such as ``"G2 AB c4"``. Matching rhythm ranks a
         tune higher; the score is 1 for a perfect match. Start and end are melody positions.
         This is each tune's best match in its melody; `find_motif` has all, in every voice.
+
+        >>> index = TuneIndex().fit([Piece.from_abc("c2 C2 DE F4")])
+        >>> index.containing("G2 AB c4")[["score", "start", "end"]].values.tolist()
+        [[1.0, 1.0, 4.0]]
         """
         check_fitted(self, "postings_")
         pitch, length = self.tunes_.notes[:, [PITCH, LENGTH]].T
@@ -324,6 +342,11 @@ class TuneIndex(Estimator):
         This is the recommender that Duarte proposes in her chapter 7. `bits` is a tune's
         surprise under the examples' composer. The score is how much less that is than under a
         composer of the whole collection, or plain tunes would always win.
+
+        >>> texts = ["CDEF GFED CDEF G4", "C2c2 ^F2_B,2 e2C2 _A4"]
+        >>> tunes = [Piece.from_notes(Piece.from_abc(text).notes, id=text) for text in texts]
+        >>> TuneIndex().fit(tunes).in_style([Piece.from_abc("GABc dcBA GABc d4")], 1).id[0]
+        'CDEF GFED CDEF G4'
         """
         check_fitted(self, "postings_")
         examples = as_pieces(examples)
