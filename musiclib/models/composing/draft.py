@@ -10,7 +10,7 @@ from musiclib.music.piece import Piece
 _RECALLED = 256  # notes that the composer hears before the next, so that time grows with length
 _SHARE = 0.15  # the weight of the composer's log-odds, beside those of the class's turns of phrase
 _FOLLOWED = 12  # notes running that are the model's own, after which a draft must leave it
-_SHYNESS = 0.5  # taken off the log-odds of the model's own note at other times
+_SHYNESS = 0.25  # taken off the log-odds of the model's own note at other times
 
 
 class Draft:

@@ -18,7 +18,7 @@ from musiclib.music.piece import Piece
 
 EXAMPLES = 100  # tunes of a class that a classifier keeps to compose from
 BORROWED = 20  # notes running that count as taken from a training tune
-WIDEST = 24  # semitones in the compass of a tune that serves as a model
+WIDEST = 29  # the most semitones in the compass of a model: a fiddle's, from G3 to C6
 TICKS = 24  # to the quarter note
 _CHOICE = 8  # the fewest tunes from which a model is drawn
 _RARE = 0.25  # as common as the commonest metre: a rarer one is used only if it is asked for

@@ -47,7 +47,7 @@ def repeats_of(tune: Piece) -> list[Repeat]:
 
     def heard(start: int, size: int) -> list[tuple[int, int, int]]:
         first, last = np.searchsorted(onsets, [start, start + size])
-        return [(onset - start, *rest) for onset, *rest in notes[first:last]]  # type: ignore[misc]
+        return [(onset - start, *rest) for onset, *rest in notes[first:last]]
 
     def fits(own: Repeat) -> bool:
         signs = np.array([own.start, own.ending, own.again, own.second_ending])[:, None]

@@ -2,8 +2,7 @@
 
 Every note of the class votes for its own move. Its vote weighs more, the more its surroundings are
 like the new note's: what led to it, its rhythm and metre, the height and harmony of its beat, and
-where it leads. Like is compared with like, so leaps are as common as in the real tunes. This is
-Efros and Leung's synthesis of texture (1999), for melody.
+where it leads. Like is compared with like, so leaps are as common as in the real tunes.
 """
 
 from collections.abc import Sequence
