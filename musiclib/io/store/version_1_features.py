@@ -28,6 +28,6 @@ def name_ranker_features(settings: dict[str, Any], learned: dict[str, Any]) -> N
     """Mend a `PatternRanker`. It had trees alone, and listed a motif's versions apart."""
     settings.update(merge_versions=False)
     if learned:
-        learned.update(lines_={}, most_motifs_=18)
+        learned.update(most_motifs_=18)
         _name(learned["forests_"].values(), "repeats")
         _name([learned["variants_"]], "variants")
