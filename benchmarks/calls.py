@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -32,6 +32,11 @@ _TRAINED, _EPOCHS = (10, 30, 300), 3
 def given(make: Callable[[int], Any], call: Callable[[Any], object]) -> Prepare:
     """A call to time, on what `make` gives for a size."""
     return lambda size: partial(call, make(size))
+
+
+def anew(call: Callable[[ml.Corpus], object], pieces: Iterable[ml.Piece]) -> Call:
+    """A call on copies of the pieces, which have kept nothing from an earlier run."""
+    return lambda: call(ml.Corpus(map(replace, pieces)))
 
 
 def fit(model: Any, corpus: ml.Corpus) -> Any:
@@ -78,7 +83,7 @@ def _files() -> Iterator[Job]:
     )
     yield Job("`write_table`, a catalogue as .xlsx", "tunes", TUNES, sheet)
     yield Job("`work_groups`", "tunes", TUNES, given(tunes, lambda corpus: ml.work_groups(corpus)))
-    yield Job("`catalogue`", "tunes", TUNES, given(tunes, lambda corpus: ml.catalogue(corpus)))
+    yield Job("`catalogue`", "tunes", TUNES, lambda n: anew(ml.catalogue, tunes(n)))
     views = given(
         quartets, lambda p: [getattr(replace(p), n) for n in ("notes", "melody", "harmony")]
     )
@@ -121,25 +126,30 @@ def _classifying() -> Iterator[Job]:
         )
         return Job(name, unit, sizes, ours, "tf-idf SVM", peer)
 
-    yield both("`ComposerClassifier.fit`", "tunes", TUNES, lambda m, n: partial(fit, m, tunes(n)))
     yield both(
-        "`predict`", "tunes", TUNES, lambda m, n: partial(fit(m, tunes(1000)).predict, tunes(n))
+        "`ComposerClassifier.fit`", "tunes", TUNES, lambda m, n: anew(partial(fit, m), tunes(n))
+    )
+    yield both(
+        "`predict`", "tunes", TUNES, lambda m, n: anew(fit(m, tunes(1000)).predict, tunes(n))
     )
     yield both(
         "`predict`, one tune",
         "tunes learned",
         TUNES,
-        lambda m, n: partial(fit(m, tunes(n)).predict, [last_air()]),
+        lambda m, n: anew(fit(m, tunes(n)).predict, [last_air()]),
     )
     for name in "predict_proba", "transform", "suggest":
         yield Job(
             f"`{name}`",
             "tunes",
             TUNES,
-            lambda n, name=name: partial(getattr(_classifier(), name), tunes(n)),
+            lambda n, name=name: anew(getattr(_classifier(), name), tunes(n)),
         )
     yield Job(
-        "`ComposerClassifier.fit`, in parts", "pieces", (10, 30, 300), given(chorales, _whole)
+        "`ComposerClassifier.fit`, in parts",
+        "pieces",
+        (10, 30, 300),
+        lambda n: anew(_whole, chorales(n)),
     )
     for name in "explain", "reasons":
         yield Job(
@@ -288,8 +298,8 @@ def _searching() -> Iterator[Job]:
     yield Job("`search`", "tunes", TUNES, ask(search), "exhaustive alignment", plain)
     yield Job("`search`, with `candidates=None`", "tunes", TUNES, ask(search, candidates=None))
     yield Job("`containing`", "tunes", TUNES, ask(lambda index: index.containing("G2 AB c2 d")))
-    anew = given(tunes, lambda corpus: ml.TuneIndex().fit(corpus).families())  # it keeps its work
-    yield Job("`fit` and `families`", "tunes", TUNES, anew)
+    whole = given(tunes, lambda corpus: ml.TuneIndex().fit(corpus).families())  # it keeps its work
+    yield Job("`fit` and `families`", "tunes", TUNES, whole)
     shared = ask(lambda index: index.concordance(tunes(1000)))
     yield Job("`concordance` of 1,000 tunes", "tunes indexed", TUNES, shared)
     versions = given(lambda n: ([*families(10)] * 10)[:n], lambda pieces: ml.align_family(pieces))
